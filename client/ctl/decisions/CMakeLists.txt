@@ -1,0 +1,1 @@
+gpurun_library(ctl_decisions gpurun_cli)

@@ -1,0 +1,1 @@
+gpurun_library(ctl_diagnosis gpurun_cli)

@@ -1,0 +1,1 @@
+gpurun_library(ctl_jobs gpurun_cli)

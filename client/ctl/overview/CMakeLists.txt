@@ -1,0 +1,1 @@
+gpurun_library(ctl_overview gpurun_cli)

@@ -1,0 +1,12 @@
+#include "base/report.h"
+
+#include "base/files.h"
+
+namespace gpurun {
+
+void report_line(std::string_view message) {
+    std::ignore =
+        write_all(STDERR_FILENO, fmt::format("{}: {}\n", program_invocation_short_name, printable(message)));
+}
+
+} // namespace gpurun

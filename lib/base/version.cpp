@@ -1,0 +1,9 @@
+#include "base/version.h"
+
+namespace gpurun {
+
+std::string_view version() {
+    return GPURUN_VERSION;
+}
+
+} // namespace gpurun

@@ -1,0 +1,1 @@
+gpurun_library(model gpurun_base)

@@ -1,0 +1,1 @@
+gpurun_library(view gpurun_model)

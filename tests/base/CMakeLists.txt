@@ -1,0 +1,1 @@
+gpurun_test(base gpurun_view)

@@ -1,0 +1,7 @@
+gpurun_library(test_support gpurun_base GTest::gmock)
+target_compile_options(gpurun_test_support PRIVATE -O0)
+configure_file(locations.cpp.in locations.cpp)
+target_sources(gpurun_test_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/locations.cpp)
+if(GPURUN_PCH)
+  target_precompile_headers(gpurun_test_support PRIVATE ${gpurun_common_headers} <gmock/gmock.h>)
+endif()
