@@ -1,0 +1,1 @@
+gpurun_library(desktop_entry gpurun_base)

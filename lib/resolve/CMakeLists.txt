@@ -1,0 +1,1 @@
+gpurun_library(resolve gpurun_view gpurun_desktop_entry)
