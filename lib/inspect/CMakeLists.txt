@@ -1,0 +1,1 @@
+gpurun_library(inspect gpurun_signals gpurun_view)

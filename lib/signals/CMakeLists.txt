@@ -1,0 +1,12 @@
+gpurun_library(signals gpurun_model gpurun_toml)
+
+file(GLOB signal_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/signals/*.toml)
+set(all_signals "")
+foreach(file IN LISTS signal_files)
+  file(READ ${file} text)
+  string(APPEND all_signals "${text}\n")
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${signal_files})
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/signals.toml.new "${all_signals}")
+configure_file(${CMAKE_CURRENT_BINARY_DIR}/signals.toml.new signals.toml COPYONLY)
+gpurun_embed(gpurun_signals ${CMAKE_CURRENT_BINARY_DIR}/signals.toml builtin_signals_toml)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/result.h"
+#include "base/text.h"
+
+#include <map>
+
+namespace gpurun {
+
+enum class SignalKind {
+    compute,   // Runs kernels on a GPU.
+    rendering, // Clearly renders in 3D.
+    hint,      // Counts for or against, but never decides on battery.
+    light,     // Marks a program that has no use for the discrete card.
+};
+
+// The sorts of fact that a signal can look for. docs/inspection.md describes each.
+enum class Source {
+    imports,
+    exports,
+    strings,
+    text,
+    libraries,
+    closure,
+    sections,
+    files,
+    categories,
+    mime_types,
+    words,
+};
+
+struct Signal {
+    std::string id;
+    std::string sentence;
+    SignalKind kind = SignalKind::hint;
+    int weight = 0;
+
+    // Empty for a signal that code reports by its id.
+    std::map<Source, Strings> patterns;
+    int minimum = 1; // How many different patterns must match.
+    Strings needs;   // It counts only beside one of these signals,
+    Strings unless;  // and beside none of these.
+};
+
+using Catalogue = std::vector<Signal>;
+
+// Checks every field, and refuses unknown keys and references to signals that do not exist.
+Result<Catalogue> parse_catalogue(std::string_view toml);
+
+// The signals of data/signals/.
+const Catalogue& builtin_catalogue();
+
+const Signal* find_signal(const Catalogue& catalogue, std::string_view id);
+
+} // namespace gpurun

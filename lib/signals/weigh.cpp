@@ -1,0 +1,74 @@
+#include "signals/weigh.h"
+
+#include "signals/catalogue.h"
+
+#include <algorithm>
+
+namespace gpurun {
+namespace {
+
+struct Seen {
+    const Signal* signal;
+    std::string_view detail;
+};
+
+bool includes_any(const std::vector<Seen>& seen, const Strings& ids) {
+    return std::ranges::any_of(
+        seen, [&](const Seen& each) { return std::ranges::find(ids, each.signal->id) != ids.end(); });
+}
+
+// Each signal once, heaviest first, without those whose conditions fail.
+std::vector<Seen> counted_signals(const std::vector<Finding>& findings) {
+    std::vector<Seen> seen;
+    for (const Signal& signal : builtin_catalogue())
+        if (const auto found = std::ranges::find(findings, signal.id, &Finding::signal);
+            found != findings.end())
+            seen.push_back({&signal, found->detail});
+
+    std::vector<Seen> counted;
+    std::ranges::copy_if(seen, std::back_inserter(counted), [&](const Seen& each) {
+        const Signal& signal = *each.signal;
+        return (signal.needs.empty() || includes_any(seen, signal.needs)) &&
+               !includes_any(seen, signal.unless);
+    });
+    std::ranges::stable_sort(counted, std::greater(), [](const Seen& each) { return each.signal->weight; });
+    return counted;
+}
+
+std::string sentence_for(const Seen& seen) {
+    const Signal& signal = *seen.signal;
+    return fmt::format("{}{}{}{}", signal.sentence, seen.detail.empty() ? "" : ": ", seen.detail,
+                       signal.weight == 0 ? "" : fmt::format(" ({:+})", signal.weight));
+}
+
+} // namespace
+
+Decision weigh(const Evidence& evidence, bool on_battery) {
+    const std::vector<Seen> seen = counted_signals(evidence.findings);
+    const auto has = [&](SignalKind kind) {
+        return std::ranges::any_of(seen, [&](const Seen& each) { return each.signal->kind == kind; });
+    };
+    int sum = 0;
+    for (const Seen& each : seen)
+        sum += each.signal->weight;
+
+    Decision decision{.sandboxed = evidence.sandboxed};
+    const bool clear = has(SignalKind::compute) || has(SignalKind::rendering);
+    const std::string score = fmt::format("score {}, discrete from {}", sum, discrete_threshold);
+    if (sum < discrete_threshold) {
+        decision.light = has(SignalKind::light) && !clear && sum <= 0 && evidence.problems.empty();
+        decision.reasons.push_back(fmt::format("Nothing shows that it needs the discrete GPU ({})", score));
+    } else if (on_battery && !clear) {
+        decision.reasons.push_back(fmt::format("On battery, hints of 3D are not enough ({})", score));
+    } else {
+        decision.verdict = Verdict::discrete;
+        decision.compute = has(SignalKind::compute);
+        decision.reasons.push_back(
+            fmt::format("It {} ({})", decision.compute ? "computes on a GPU" : "renders in 3D", score));
+    }
+    std::ranges::transform(seen, std::back_inserter(decision.reasons), sentence_for);
+    decision.reasons.insert(decision.reasons.end(), evidence.problems.begin(), evidence.problems.end());
+    return decision;
+}
+
+} // namespace gpurun
