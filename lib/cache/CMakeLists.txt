@@ -1,0 +1,1 @@
+gpurun_library(cache gpurun_model)

@@ -1,0 +1,1 @@
+gpurun_library(settings gpurun_toml_reader gpurun_units)

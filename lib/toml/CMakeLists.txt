@@ -1,0 +1,2 @@
+gpurun_library(toml_reader gpurun_base)
+target_link_libraries(gpurun_toml_reader PRIVATE gpurun_toml)

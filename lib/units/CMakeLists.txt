@@ -1,0 +1,1 @@
+gpurun_library(units gpurun_base)
