@@ -1,0 +1,1 @@
+gpurun_library(holders gpurun_model)

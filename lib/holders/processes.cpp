@@ -1,0 +1,55 @@
+#include "holders/processes.h"
+
+#include "base/files.h"
+
+#include <algorithm>
+
+namespace gpurun {
+namespace {
+
+template <typename Integer>
+Integer first_number(std::string_view text) {
+    return parse_integer<Integer>(text.substr(0, text.find_first_of(" \t"))).value_or(0);
+}
+
+} // namespace
+
+std::string_view field_of(std::string_view text, std::string_view key) {
+    for (const std::string_view line : split(text, "\n"))
+        if (line.starts_with(key) && line.substr(key.size()).starts_with(':'))
+            return trim(line.substr(key.size() + 1));
+    return {};
+}
+
+std::optional<ProcessStatus> read_process_status(pid_t pid) {
+    const std::string text = read_attribute(fmt::format("/proc/{}/status", pid));
+    if (text.empty())
+        return std::nullopt;
+    return ProcessStatus{.pid = first_number<pid_t>(field_of(text, "Tgid")),
+                         .parent = first_number<pid_t>(field_of(text, "PPid")),
+                         .group = first_number<pid_t>(field_of(text, "NSpgid")),
+                         .uid = first_number<uid_t>(field_of(text, "Uid")),
+                         .name = std::string(field_of(text, "Name"))};
+}
+
+std::vector<pid_t> all_processes() {
+    std::vector<pid_t> pids;
+    for (const std::string& name : list_directory("/proc"))
+        if (const auto pid = parse_integer<pid_t>(name))
+            pids.push_back(*pid);
+    std::ranges::sort(pids);
+    return pids;
+}
+
+bool descends_from(pid_t pid, pid_t ancestor) {
+    constexpr int deepest = 256; // Reused process ids could otherwise lead in a circle.
+    for (int depth = 0; depth < deepest && pid > 0; ++depth) {
+        const auto status = read_process_status(pid);
+        if (pid == ancestor || (status && status->group == ancestor))
+            return true;
+        pid = status ? status->parent : 0;
+    }
+    return false;
+}
+
+} // namespace gpurun

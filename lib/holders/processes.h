@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+namespace gpurun {
+
+struct ProcessStatus {
+    pid_t pid = 0; // Of the process, also when a thread was asked for.
+    pid_t parent = 0;
+    pid_t group = 0;
+    uid_t uid = 0;
+    std::string name;
+};
+
+// Nothing when it has ended, or /proc hides it.
+std::optional<ProcessStatus> read_process_status(pid_t pid);
+
+std::vector<pid_t> all_processes();
+
+// Also true of `ancestor` itself, and of an orphan that has stayed in the process group it led.
+bool descends_from(pid_t pid, pid_t ancestor);
+
+// The trimmed rest of the first line that starts with "KEY:", as many files under /proc have them.
+std::string_view field_of(std::string_view text, std::string_view key);
+
+} // namespace gpurun
