@@ -39,4 +39,24 @@ void Environment::unset(std::string_view name) {
     std::erase_if(entries_, is_entry_for(name));
 }
 
+std::map<std::string, std::optional<std::string>>
+Environment::changes_from(const Environment& earlier) const {
+    // set() and unset() keep the order of what they leave, so one pass finds every candidate.
+    Strings candidates;
+    auto kept = entries_.begin();
+    for (const std::string& entry : earlier.entries_) {
+        if (kept != entries_.end() && *kept == entry)
+            ++kept;
+        else
+            candidates.push_back(entry);
+    }
+    candidates.insert(candidates.end(), kept, entries_.end());
+
+    std::map<std::string, std::optional<std::string>> changes;
+    for (const std::string& entry : candidates)
+        if (const std::string name = entry.substr(0, entry.find('=')); get(name) != earlier.get(name))
+            changes[name] = get(name);
+    return changes;
+}
+
 } // namespace gpurun

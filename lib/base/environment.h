@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <map>
+
 namespace gpurun {
 
 // A process environment as a value. Order and entries that are never touched stay as they were.
@@ -16,6 +18,9 @@ public:
     std::string value(std::string_view name) const { return get(name).value_or(""); }
     void set(std::string_view name, std::string_view value);
     void unset(std::string_view name);
+
+    // The variables that differ from `earlier`, each with its value here, if any.
+    std::map<std::string, std::optional<std::string>> changes_from(const Environment& earlier) const;
 
     // As NAME=VALUE.
     const Strings& entries() const { return entries_; }

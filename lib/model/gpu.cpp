@@ -1,5 +1,7 @@
 #include "model/gpu.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace gpurun {
@@ -30,6 +32,16 @@ bool Gpu::drives_display() const {
                               : std::ranges::any_of(connectors, &Connector::connected);
 }
 
+std::string Gpu::render_node() const {
+    const auto node =
+        std::ranges::find_if(nodes, [](const std::string& path) { return contains(path, "/render"); });
+    return node == nodes.end() ? "" : *node;
+}
+
+std::string Gpu::pci_id() const {
+    return fmt::format("{:04x}:{:04x}", vendor_id, device_id);
+}
+
 const Gpu* Snapshot::find(std::string_view address) const {
     const auto gpu = std::ranges::find(gpus, address, &Gpu::address);
     return gpu == gpus.end() ? nullptr : &*gpu;
@@ -43,6 +55,10 @@ const Gpu* Snapshot::default_gpu() const {
 bool Snapshot::hybrid() const {
     return std::ranges::count(gpus, GpuKind::integrated, &Gpu::kind) > 0 &&
            std::ranges::count(gpus, GpuKind::discrete, &Gpu::kind) > 0;
+}
+
+bool Snapshot::manages_power_of(const Gpu& gpu) const {
+    return hybrid() && gpu.kind == GpuKind::discrete && gpu.usable() && !gpu.drives_display();
 }
 
 } // namespace gpurun

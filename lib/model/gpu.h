@@ -61,6 +61,10 @@ struct Gpu {
     // Bound to NVIDIA's own driver, which has CUDA and its own offload variables.
     bool uses_nvidia_driver() const { return driver == "nvidia"; }
     bool drives_display() const;
+    // Empty if it has none.
+    std::string render_node() const;
+    // 10de:25a2
+    std::string pci_id() const;
     bool operator==(const Gpu&) const = default;
 };
 
@@ -71,6 +75,8 @@ struct Snapshot {
     const Gpu* default_gpu() const;
     // Has an integrated and a discrete GPU.
     bool hybrid() const;
+    // Whether gpurun may touch the card's power: not with vfio, a display on it, or nothing to fall back on.
+    bool manages_power_of(const Gpu& gpu) const;
 };
 
 } // namespace gpurun

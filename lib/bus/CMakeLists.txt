@@ -1,0 +1,2 @@
+find_package(Threads REQUIRED)
+gpurun_library(bus gpurun_base PkgConfig::systemd Threads::Threads)

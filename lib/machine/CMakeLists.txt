@@ -1,0 +1,1 @@
+gpurun_library(machine gpurun_policy)

@@ -1,0 +1,74 @@
+#include "machine/nvidia.h"
+
+#include "base/files.h"
+
+#include <algorithm>
+
+namespace gpurun {
+namespace {
+
+std::string identity_file(const std::string& runtime_directory, const Gpu& gpu) {
+    return fmt::format("{}/identity-{}-{}", runtime_directory, gpu.address, gpu.pci_id());
+}
+
+bool reading_information_is_safe(const Gpu& gpu) {
+    constexpr int first_safe_driver = 590;
+    if (!gpu.power.asleep())
+        return true;
+    const std::string version = read_attribute("/sys/module/nvidia/version");
+    return parse_integer<int>(version.substr(0, version.find('.'))).value_or(0) >= first_safe_driver;
+}
+
+// The driver prints question marks for what it has not learned yet.
+std::string known_field(std::string_view text, std::string_view key) {
+    std::string value = nvidia_field(text, key);
+    return contains(value, "??") || value == "Unknown" ? "" : value;
+}
+
+} // namespace
+
+std::string nvidia_field(std::string_view text, std::string_view key) {
+    for (const std::string_view line : split(text, "\n"))
+        if (const size_t colon = line.find(':');
+            colon != std::string_view::npos && trim(line.substr(0, colon)) == key)
+            return std::string(trim(line.substr(colon + 1)));
+    return "";
+}
+
+void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_directory) {
+    for (Gpu& gpu : machine.gpus) {
+        if (!gpu.uses_nvidia_driver())
+            continue;
+        std::string information;
+        if (reading_information_is_safe(gpu))
+            information = read_attribute("/proc/driver/nvidia/gpus/" + gpu.address + "/information");
+        else if (!runtime_directory.empty())
+            information = read_attribute(identity_file(runtime_directory, gpu));
+        gpu.uuid = known_field(information, "GPU UUID");
+        gpu.nvidia_minor = parse_integer<unsigned>(nvidia_field(information, "Device Minor"));
+        if (std::string model = known_field(information, "Model"); !model.empty())
+            gpu.name = std::move(model);
+    }
+}
+
+void remember_nvidia_identities(const Snapshot& machine, const std::string& runtime_directory) {
+    for (const Gpu& gpu : machine.gpus) {
+        if (!gpu.nvidia_minor)
+            continue;
+        const std::string text =
+            fmt::format("Device Minor: {}\nGPU UUID: {}\nModel: {}", *gpu.nvidia_minor, gpu.uuid, gpu.name);
+        if (const std::string file = identity_file(runtime_directory, gpu); read_attribute(file) != text)
+            std::ignore = replace_file(file, text, 0644);
+    }
+}
+
+bool nvidia_is_ready(const Snapshot& machine, bool for_compute) {
+    if (std::ranges::none_of(machine.gpus, &Gpu::uses_nvidia_driver) || !path_exists("/dev/nvidiactl"))
+        return false;
+    // A container may have any one of the minors.
+    const auto is_card_node = [](const std::string& name) { return matches_glob("nvidia[0-9]*", name); };
+    return (path_exists("/dev/nvidia0") || std::ranges::any_of(list_directory("/dev"), is_card_node)) &&
+           (!for_compute || path_exists("/dev/nvidia-uvm"));
+}
+
+} // namespace gpurun

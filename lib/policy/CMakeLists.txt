@@ -1,0 +1,1 @@
+gpurun_library(policy gpurun_model)

@@ -1,0 +1,1 @@
+gpurun_library(wire gpurun_base)
