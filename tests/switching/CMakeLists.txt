@@ -1,0 +1,1 @@
+gpurun_test(switching gpurun_switching)
