@@ -1,1 +1,1 @@
-gpurun_library(inspect gpurun_signals gpurun_view)
+gpurun_library(inspect gpurun_elf gpurun_resolve gpurun_signals)

@@ -17,6 +17,7 @@ struct Identity {
     bool interpreted = false;
     // Without ".desktop". Several entries can start one program.
     Strings desktop_ids;
+    Strings desktop_categories; // Of the entry that describes it best.
     std::string flatpak_id;
     std::string steam_id;
 };

@@ -1,4 +1,4 @@
-gpurun_library(signals gpurun_model gpurun_toml)
+gpurun_library(signals gpurun_model gpurun_toml_reader)
 
 file(GLOB signal_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/signals/*.toml)
 set(all_signals "")
@@ -10,3 +10,4 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${signal_files})
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/signals.toml.new "${all_signals}")
 configure_file(${CMAKE_CURRENT_BINARY_DIR}/signals.toml.new signals.toml COPYONLY)
 gpurun_embed(gpurun_signals ${CMAKE_CURRENT_BINARY_DIR}/signals.toml builtin_signals_toml)
+gpurun_embed(gpurun_signals ${PROJECT_SOURCE_DIR}/data/signals/general-libraries.txt general_library_list)

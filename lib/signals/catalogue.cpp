@@ -1,12 +1,13 @@
 #include "signals/catalogue.h"
 
-#include <toml++/toml.h>
+#include "toml/toml.h"
 
 #include <algorithm>
 
 namespace gpurun {
 
 extern const std::string_view builtin_signals_toml;
+extern const std::string_view general_library_list;
 
 namespace {
 
@@ -21,11 +22,9 @@ constexpr Named<SignalKind> kind_names[] = {
 };
 
 constexpr Named<Source> source_names[] = {
-    {"imports", Source::imports},       {"exports", Source::exports},
-    {"strings", Source::strings},       {"text", Source::text},
-    {"libraries", Source::libraries},   {"closure", Source::closure},
-    {"sections", Source::sections},     {"files", Source::files},
-    {"categories", Source::categories}, {"mime_types", Source::mime_types},
+    {"calls", Source::calls},         {"imports", Source::imports},       {"text", Source::text},
+    {"libraries", Source::libraries}, {"dlopens", Source::dlopens},       {"sections", Source::sections},
+    {"files", Source::files},         {"categories", Source::categories}, {"mime_types", Source::mime_types},
     {"words", Source::words},
 };
 
@@ -42,31 +41,36 @@ bool assign_field(T& field, std::optional<T> value) {
     return value.has_value();
 }
 
-// A list is an array of strings, or one string of words.
-std::optional<Strings> list_value(const toml::node& node) {
-    if (const auto* text = node.as_string()) {
-        const auto words = split(text->get(), " \n");
-        return Strings(words.begin(), words.end());
-    }
-    if (!node.is_array() || !node.is_homogeneous<std::string>())
-        return std::nullopt;
-    Strings items;
-    for (const auto& item : *node.as_array())
-        items.push_back(item.as_string()->get());
-    return items;
+std::optional<std::string> text_value(const Json& value) {
+    return value.is_string() ? std::optional(value.get<std::string>()) : std::nullopt;
 }
 
-bool set_signal_field(Signal& signal, std::string_view key, const toml::node& value) {
+std::optional<int> number_value(const Json& value) {
+    return value.is_number_integer() ? std::optional(value.get<int>()) : std::nullopt;
+}
+
+// A list is an array of strings, or one string of words.
+std::optional<Strings> list_value(const Json& value) {
+    if (value.is_string()) {
+        const auto words = split(value.get_ref<const std::string&>(), " \n");
+        return Strings(words.begin(), words.end());
+    }
+    if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string))
+        return std::nullopt;
+    return value.get<Strings>();
+}
+
+bool set_signal_field(Signal& signal, std::string_view key, const Json& value) {
     if (key == "id")
-        return assign_field(signal.id, value.value<std::string>());
+        return assign_field(signal.id, text_value(value));
     if (key == "sentence")
-        return assign_field(signal.sentence, value.value<std::string>());
+        return assign_field(signal.sentence, text_value(value));
     if (key == "kind")
-        return assign_field(signal.kind, value_named(kind_names, value.value_or(std::string_view())));
+        return assign_field(signal.kind, value_named(kind_names, text_value(value).value_or("")));
     if (key == "weight")
-        return assign_field(signal.weight, value.value<int>());
+        return assign_field(signal.weight, number_value(value));
     if (key == "minimum")
-        return assign_field(signal.minimum, value.value<int>()) && signal.minimum > 0;
+        return assign_field(signal.minimum, number_value(value)) && signal.minimum > 0;
     if (key == "needs")
         return assign_field(signal.needs, list_value(value));
     if (key == "unless")
@@ -75,15 +79,14 @@ bool set_signal_field(Signal& signal, std::string_view key, const toml::node& va
     return source && assign_field(signal.patterns[*source], list_value(value));
 }
 
-Result<Signal> parse_signal(const toml::table& table) {
-    Signal signal;
-    const std::string_view id = table["id"].value_or(std::string_view("without an id"));
+Result<Signal> parse_signal(const Json& table) {
     for (const char* key : {"id", "kind", "weight", "sentence"})
         if (!table.contains(key))
-            return fail("signal {}: \"{}\" is missing", id, key);
-    for (const auto& [key, value] : table)
-        if (!set_signal_field(signal, key.str(), value))
-            return fail("signal {}: \"{}\" is unknown or has a wrong value", id, key.str());
+            return fail("\"{}\" is missing from {}", key, dump_json(table));
+    Signal signal;
+    for (const auto& [key, value] : table.items())
+        if (!set_signal_field(signal, key, value))
+            return fail("signal {}: \"{}\" is unknown or has a wrong value", dump_json(table["id"]), key);
     return signal;
 }
 
@@ -102,19 +105,15 @@ Result<> check_references(const Catalogue& catalogue) {
 } // namespace
 
 Result<Catalogue> parse_catalogue(std::string_view toml) {
-    toml::table document;
-    try {
-        document = toml::parse(toml);
-    } catch (const toml::parse_error& error) {
-        return fail("line {}: {}", error.source().begin.line, error.description());
-    }
-    const auto* tables = document["signal"].as_array();
-    if (document.size() != 1 || !tables || !tables->is_array_of_tables())
+    const auto document = parse_toml(toml, "signals");
+    if (!document)
+        return fail(document.error());
+    if (document->size() != 1 || !document->contains("signal") || !document->at("signal").is_array())
         return fail("expected [[signal]] tables and nothing else");
 
     Catalogue catalogue;
-    for (const auto& table : *tables) {
-        auto signal = parse_signal(*table.as_table());
+    for (const Json& table : document->at("signal")) {
+        auto signal = parse_signal(table);
         if (!signal)
             return fail(signal.error());
         catalogue.push_back(std::move(*signal));
@@ -128,6 +127,23 @@ const Catalogue& builtin_catalogue() {
     static const Catalogue catalogue =
         parse_catalogue(builtin_signals_toml).value(); // A test proves it valid.
     return catalogue;
+}
+
+bool is_general_library(std::string_view name) {
+    static const std::vector<std::string_view> patterns = [] {
+        std::vector<std::string_view> words;
+        for (const std::string_view line : split(general_library_list, "\n"))
+            std::ranges::copy(split(line.substr(0, line.find('#')), " "), std::back_inserter(words));
+        return words;
+    }();
+    if (name.starts_with("lib"))
+        name.remove_prefix(3);
+    return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+        if (pattern.ends_with('*'))
+            return name.starts_with(pattern.substr(0, pattern.size() - 1));
+        return name.size() > pattern.size() && name.starts_with(pattern) &&
+               contains(".-_0123456789", name.substr(pattern.size(), 1));
+    });
 }
 
 const Signal* find_signal(const Catalogue& catalogue, std::string_view id) {

@@ -16,12 +16,11 @@ enum class SignalKind {
 
 // The sorts of fact that a signal can look for. docs/inspection.md describes each.
 enum class Source {
+    calls,
     imports,
-    exports,
-    strings,
     text,
     libraries,
-    closure,
+    dlopens,
     sections,
     files,
     categories,
@@ -49,6 +48,9 @@ Result<Catalogue> parse_catalogue(std::string_view toml);
 
 // The signals of data/signals/.
 const Catalogue& builtin_catalogue();
+
+// Whether a library serves programs of every kind, so that what it can do says nothing about its user.
+bool is_general_library(std::string_view name);
 
 const Signal* find_signal(const Catalogue& catalogue, std::string_view id);
 

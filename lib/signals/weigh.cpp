@@ -49,16 +49,20 @@ Decision weigh(const Evidence& evidence, bool on_battery) {
         return std::ranges::any_of(seen, [&](const Seen& each) { return each.signal->kind == kind; });
     };
     int sum = 0;
-    for (const Seen& each : seen)
+    int hinted = 0;
+    for (const Seen& each : seen) {
         sum += each.signal->weight;
+        if (each.signal->kind == SignalKind::hint)
+            hinted += std::max(each.signal->weight, 0);
+    }
 
     Decision decision{.sandboxed = evidence.sandboxed};
-    const bool clear = has(SignalKind::compute) || has(SignalKind::rendering);
     const std::string score = fmt::format("score {}, discrete from {}", sum, discrete_threshold);
     if (sum < discrete_threshold) {
-        decision.light = has(SignalKind::light) && !clear && sum <= 0 && evidence.problems.empty();
+        decision.light = has(SignalKind::light) && !has(SignalKind::compute) && !has(SignalKind::rendering) &&
+                         hinted == 0 && evidence.problems.empty();
         decision.reasons.push_back(fmt::format("Nothing shows that it needs the discrete GPU ({})", score));
-    } else if (on_battery && !clear) {
+    } else if (on_battery && !has(SignalKind::compute) && sum - hinted < clear_threshold) {
         decision.reasons.push_back(fmt::format("On battery, hints of 3D are not enough ({})", score));
     } else {
         decision.verdict = Verdict::discrete;

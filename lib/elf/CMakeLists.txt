@@ -1,0 +1,1 @@
+gpurun_library(elf gpurun_view PkgConfig::elf)
