@@ -1,1 +1,1 @@
-gpurun_library(switching gpurun_model gpurun_machine gpurun_holders)
+gpurun_library(switching gpurun_model gpurun_holders)

@@ -1,9 +1,14 @@
 #include "switching/state.h"
 
 #include "base/files.h"
+#include "base/paths.h"
 #include "holders/holders.h"
 
 namespace gpurun {
+
+std::string switching_marker(const Environment& environment) {
+    return runtime_directory(environment) + "/switching";
+}
 
 bool module_is_loaded(std::string_view name) {
     return path_exists(fmt::format("/sys/module/{}", name));

@@ -1,0 +1,1 @@
+gpurun_library(ctl_switching gpurun_cli gpurun_switching gpurun_machine gpurun_wire)

@@ -1,0 +1,1 @@
+gpurun_library(isolation gpurun_model)
