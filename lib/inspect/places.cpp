@@ -88,7 +88,7 @@ Strings find_plugins(View& view, Closure& closure, Strings directories) {
                 pending.emplace_back(path, depth + 1);
         }
     }
-    std::ranges::stable_partition(plugins, suggests_renderer);
+    std::stable_partition(plugins.begin(), plugins.end(), suggests_renderer);
     plugins.resize(std::min(plugins.size(), plugin_limit));
     return plugins;
 }
