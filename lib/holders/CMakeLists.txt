@@ -1,1 +1,1 @@
-gpurun_library(holders gpurun_model)
+gpurun_library(holders gpurun_machine)

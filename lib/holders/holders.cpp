@@ -112,15 +112,11 @@ HolderScan find_holders(std::span<const Gpu> gpus, std::span<const pid_t> proces
     return scan;
 }
 
-void mark_busy(std::span<Holder> holders, std::span<const Gpu> gpus) {
-    std::set<pid_t> timed;
-    for (const Holder& holder : holders)
-        if (holder.engine_ns)
-            timed.insert(holder.pid);
-    for (const Holder& now : find_holders(gpus, std::vector(timed.begin(), timed.end())).holders)
-        for (Holder& before : holders)
-            if (before.pid == now.pid && before.gpu == now.gpu && before.engine_ns)
-                before.busy = now.engine_ns > before.engine_ns;
+void mark_busy(std::span<Holder> holders, std::span<const Holder> other_scan) {
+    for (Holder& holder : holders)
+        for (const Holder& other : other_scan)
+            if (other.pid == holder.pid && other.gpu == holder.gpu && other.engine_ns && holder.engine_ns)
+                holder.busy = other.engine_ns != holder.engine_ns;
 }
 
 Strings gpus_used_by(pid_t program, std::span<const Holder> holders) {

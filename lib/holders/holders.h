@@ -41,8 +41,8 @@ struct HolderScan {
 HolderScan find_holders(std::span<const Gpu> gpus);
 HolderScan find_holders(std::span<const Gpu> gpus, std::span<const pid_t> processes);
 
-// Reads the engine times again and marks the holders for which the GPU has worked since the scan.
-void mark_busy(std::span<Holder> holders, std::span<const Gpu> gpus);
+// Marks the holders for which the GPU has worked between their scan and another, earlier or later.
+void mark_busy(std::span<Holder> holders, std::span<const Holder> other_scan);
 
 // The addresses of the GPUs that `program` and its descendants use, among the holders of one scan.
 Strings gpus_used_by(pid_t program, std::span<const Holder> holders);

@@ -1,6 +1,7 @@
 #include "holders/nodes.h"
 
 #include "base/files.h"
+#include "machine/discover.h"
 
 #include <algorithm>
 
@@ -34,18 +35,6 @@ Strings numbered_nvidia_nodes(const Gpu& gpu, std::span<const Gpu> gpus) {
 }
 
 } // namespace
-
-Strings sibling_functions(const Gpu& gpu) {
-    Strings functions;
-    if (!gpu.on_pci)
-        return functions;
-    const std::string bus = parent_path(gpu.sysfs_path);
-    const std::string slot = gpu.address.substr(0, gpu.address.rfind('.') + 1);
-    for (const std::string& name : list_directory(bus))
-        if (name.starts_with(slot) && name.size() == gpu.address.size() && name != gpu.address)
-            functions.push_back(bus + "/" + name);
-    return functions;
-}
 
 bool GpuNode::is(const struct stat& file) const {
     return (S_ISCHR(file.st_mode) && S_ISCHR(identity.st_mode) && file.st_rdev == identity.st_rdev) ||

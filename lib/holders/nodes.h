@@ -6,9 +6,6 @@
 
 namespace gpurun {
 
-// The sysfs directories of the card's other PCI functions: sound, USB and USB-C controllers.
-Strings sibling_functions(const Gpu& gpu);
-
 // A device node through which a process can hold a GPU.
 struct GpuNode {
     std::string path;

@@ -1,0 +1,1 @@
+gpurun_library(diagnosis gpurun_holders gpurun_settings)

@@ -1,0 +1,21 @@
+#include "diagnosis/sleep.h"
+
+#include "diagnosis/obstacles.h"
+
+namespace gpurun {
+
+std::string why_it_cannot_sleep(const Gpu& gpu, const Snapshot& machine, bool held_by_daemon) {
+    if (gpu.kind != GpuKind::discrete || !machine.hybrid() || gpu.power.state == "D3cold")
+        return "";
+    const Environment environment = Environment::current();
+    SystemReader system(environment);
+    const PowerFacts facts = gather_power_facts(system, machine, environment);
+    for (const CardFacts& card : facts.cards)
+        if (card.gpu.address == gpu.address)
+            for (const Finding& obstacle : sleep_obstacles(card, facts, held_by_daemon))
+                if (obstacle.effect == Effect::cannot_sleep)
+                    return obstacle.summary;
+    return "";
+}
+
+} // namespace gpurun
