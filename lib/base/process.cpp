@@ -1,5 +1,7 @@
 #include "base/process.h"
 
+#include "base/files.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -57,6 +59,14 @@ Result<UniqueFd> open_pidfd(pid_t pid) {
     if (!pidfd)
         return fail_errno(errno, "cannot follow process {}", pid);
     return pidfd;
+}
+
+uint64_t process_start_time(pid_t pid) {
+    constexpr size_t start_time_field = 19; // Counted from after the name, which can hold anything.
+    const std::string stat = read_attribute(fmt::format("/proc/{}/stat", pid));
+    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
+    return fields.size() > start_time_field ? parse_integer<uint64_t>(fields[start_time_field]).value_or(0)
+                                            : 0;
 }
 
 Result<Pipe> make_pipe() {

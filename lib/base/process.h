@@ -19,6 +19,8 @@ std::vector<char*> c_array(const Strings& strings);
 bool wait_readable(int fd, Clock::time_point deadline);
 
 Result<UniqueFd> open_pidfd(pid_t pid);
+// In clock ticks since boot; 0 if there is no such process. With the pid, it names a process for good.
+uint64_t process_start_time(pid_t pid);
 
 struct Pipe {
     UniqueFd read_end;

@@ -1,0 +1,2 @@
+gpurun_add_subdirectories(.)
+gpurun_program(gpurun ${CMAKE_INSTALL_BINDIR} gpurun_launcher_jobs gpurun_launcher_isolation gpurun_launcher_compat)

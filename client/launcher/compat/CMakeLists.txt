@@ -1,0 +1,1 @@
+gpurun_library(launcher_compat gpurun_launcher_core)

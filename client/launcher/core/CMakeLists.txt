@@ -1,0 +1,1 @@
+gpurun_library(launcher_core gpurun_cache gpurun_machine gpurun_units gpurun_wire)

@@ -1,0 +1,1 @@
+gpurun_library(launcher_isolation gpurun_launcher_core)

@@ -1,0 +1,1 @@
+gpurun_library(launcher_jobs gpurun_launcher_core)

@@ -1,0 +1,1 @@
+gpurun_library(daemon_core gpurun_bus gpurun_names gpurun_settings gpurun_wire)

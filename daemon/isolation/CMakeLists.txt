@@ -1,0 +1,1 @@
+gpurun_library(daemon_isolation gpurun_daemon_core)

@@ -1,0 +1,1 @@
+gpurun_library(daemon_jobs gpurun_daemon_core)

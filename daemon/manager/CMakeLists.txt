@@ -1,0 +1,1 @@
+gpurun_library(daemon_manager gpurun_daemon_core)

@@ -1,0 +1,1 @@
+gpurun_library(daemon_switcheroo gpurun_daemon_core)

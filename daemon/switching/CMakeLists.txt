@@ -1,0 +1,1 @@
+gpurun_library(daemon_switching gpurun_daemon_core)

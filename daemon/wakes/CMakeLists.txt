@@ -1,0 +1,1 @@
+gpurun_library(daemon_wakes gpurun_daemon_core)
