@@ -27,12 +27,16 @@ struct CardUnit {
     std::string name;
     uint64_t total_bytes = 0; // 0 when the driver does not say, as on cards that share the host's memory.
     uint64_t used_bytes = 0;  // All that cannot be allocated, the driver's own share included.
+    // Held neither by the driver nor by a listed compute or graphics process, so most likely by a process
+    // in another container. A few tens of MiB are normal.
+    uint64_t unexplained_bytes = 0;
     std::vector<CardProcess> processes;
 
     uint64_t free_bytes() const { return total_bytes - std::min(used_bytes, total_bytes); }
     bool operator==(const CardUnit&) const = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardUnit, uuid, name, total_bytes, used_bytes, processes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardUnit, uuid, name, total_bytes, used_bytes,
+                                                unexplained_bytes, processes)
 
 struct Card : CardUnit {
     std::string address; // As in sysfs: 0000:01:00.0
@@ -50,11 +54,11 @@ struct Card : CardUnit {
 
     bool operator==(const Card&) const = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Card, uuid, name, total_bytes, used_bytes, processes, address,
-                                                error, hidden, drives_display, exclusive, mig_enabled,
-                                                mig_instances, nvlink_peers, nvswitch_links)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Card, uuid, name, total_bytes, used_bytes, unexplained_bytes,
+                                                processes, address, error, hidden, drives_display, exclusive,
+                                                mig_enabled, mig_instances, nvlink_peers, nvswitch_links)
 
-// Asking about a card wakes it, and the helper holds it open until its standard input ends.
+// The first query wakes every NVIDIA card, named or not: NVML opens them all until the helper's input ends.
 struct CardQuery {
     Strings addresses;
 };
@@ -65,5 +69,25 @@ struct CardReport {
     std::vector<Card> cards; // One for each address asked, in the same order.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardReport, error, cards)
+
+// What `gpurunctl cuda-check` prints: whether CUDA starts and, if not, why.
+struct CudaStart {
+    bool ok = false;
+    int code = 0;     // cuInit's; 0 when libcuda did not load.
+    std::string name; // CUDA_ERROR_NO_DEVICE
+    std::string cause;
+    std::string remedy;
+    int devices = 0;
+    std::string driver_version; // The newest CUDA that the driver runs: 13.0
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CudaStart, ok, code, name, cause, remedy, devices,
+                                                driver_version)
+
+// What `gpurunctl cuda-visible` prints: CUDA's devices under the inherited environment, by ordinal.
+struct VisibleCards {
+    Strings addresses;
+    Strings uuids; // Always GPU-...: CUDA does not mark a MIG instance's own.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VisibleCards, addresses, uuids)
 
 } // namespace gpurun

@@ -1,1 +1,1 @@
-gpurun_library(ctl_cuda gpurun_cli)
+gpurun_library(ctl_cuda gpurun_cli gpurun_cuda)

@@ -1,0 +1,1 @@
+gpurun_library(cuda gpurun_model ${CMAKE_DL_LIBS})
