@@ -1,7 +1,13 @@
 #include "client/ctl/desktop/commands.h"
 
+#include "client/ctl/desktop/menu_commands.h"
+#include "client/ctl/desktop/shell_commands.h"
+
 namespace gpurun {
 
-void add_desktop_commands(CommandLine& /*gpurunctl*/) {}
+void add_desktop_commands(CommandLine& gpurunctl) {
+    add_menu_commands(gpurunctl);
+    add_shell_commands(gpurunctl);
+}
 
 } // namespace gpurun

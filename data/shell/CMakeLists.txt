@@ -1,0 +1,1 @@
+install(FILES profile.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/gpurun)

@@ -1,0 +1,7 @@
+gpurun_library(menu gpurun_cache gpurun_desktop_entry gpurun_settings)
+set(templates ${PROJECT_SOURCE_DIR}/systemd/desktop)
+gpurun_embed(gpurun_menu ${templates}/launch.in menu_launch_template)
+gpurun_embed(gpurun_menu ${templates}/upkeep.in menu_upkeep_template)
+gpurun_embed(gpurun_menu ${templates}/gpurun-desktop.path.in menu_path_template)
+gpurun_embed(gpurun_menu ${templates}/gpurun-desktop.service.in menu_service_template)
+gpurun_embed(gpurun_menu ${templates}/999-gpurun.conf.in menu_environment_template)
