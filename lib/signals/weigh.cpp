@@ -59,8 +59,8 @@ Decision weigh(const Evidence& evidence, bool on_battery) {
     Decision decision{.sandboxed = evidence.sandboxed};
     const std::string score = fmt::format("score {}, discrete from {}", sum, discrete_threshold);
     if (sum < discrete_threshold) {
-        decision.light = has(SignalKind::light) && !has(SignalKind::compute) && !has(SignalKind::rendering) &&
-                         hinted == 0 && evidence.problems.empty();
+        decision.light =
+            has(SignalKind::light) && !has(SignalKind::compute) && sum <= 0 && evidence.problems.empty();
         decision.reasons.push_back(fmt::format("Nothing shows that it needs the discrete GPU ({})", score));
     } else if (on_battery && !has(SignalKind::compute) && sum - hinted < clear_threshold) {
         decision.reasons.push_back(fmt::format("On battery, hints of 3D are not enough ({})", score));
