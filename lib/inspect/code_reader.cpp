@@ -25,19 +25,32 @@ std::string function_behind_pointer(std::string_view symbol) {
     return "";
 }
 
+bool is_alphanumeric_or(std::string_view marks, char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || marks.find(c) != std::string_view::npos;
+}
+
 // The file name or path that `position` is in; empty unless it is a whole C string.
 std::string_view path_around(std::string_view block, size_t position) {
-    const auto in_path = [](char c) {
-        return std::isalnum(static_cast<unsigned char>(c)) || contains("/._-+$", {&c, 1});
-    };
+    constexpr std::string_view path_marks = "/._-+$";
     size_t start = position;
     size_t end = position;
-    while (start > 0 && position - start < longest_string && in_path(block[start - 1]))
+    while (start > 0 && position - start < longest_string && is_alphanumeric_or(path_marks, block[start - 1]))
         --start;
-    while (end < block.size() && end - start < longest_string && in_path(block[end]))
+    while (end < block.size() && end - start < longest_string && is_alphanumeric_or(path_marks, block[end]))
         ++end;
     const bool whole = end < block.size() && block[end] == '\0' && (start == 0 || block[start - 1] < ' ');
     return whole ? block.substr(start, end - start) : "";
+}
+
+// Lists of extensions and entry points, such as GL_WIN_phong_shading, say what a driver may offer.
+bool is_inside_api_name(std::string_view block, size_t position) {
+    size_t start = position;
+    while (start > 0 && position - start < longest_string && is_alphanumeric_or("_", block[start - 1]))
+        --start;
+    const std::string_view before = block.substr(start, position - start);
+    if (before.starts_with("gl") || before.starts_with("vk"))
+        return std::isupper(static_cast<unsigned char>(block[start + 2])) != 0;
+    return before.starts_with("GL_") || before.starts_with("GLX_") || before.starts_with("VK_");
 }
 
 void add_lead(std::set<std::string>& leads, std::string_view lead) {
@@ -109,7 +122,7 @@ void CodeReader::read_constants(const ElfFile& file, FileRange range, Calls& nam
             else if (needle.use == Use::call &&
                      c_string_at(block.substr(position, longest_string), 0) == needle.text)
                 named.emplace(needle.text);
-            else if (needle.use == Use::text && !seen[index])
+            else if (needle.use == Use::text && !seen[index] && !is_inside_api_name(block, position))
                 seen[index] = matcher_.offer(Source::text, needle.text);
         });
     }

@@ -22,10 +22,20 @@ constexpr Named<SignalKind> kind_names[] = {
 };
 
 constexpr Named<Source> source_names[] = {
-    {"calls", Source::calls},         {"imports", Source::imports},       {"text", Source::text},
-    {"libraries", Source::libraries}, {"dlopens", Source::dlopens},       {"sections", Source::sections},
-    {"files", Source::files},         {"categories", Source::categories}, {"mime_types", Source::mime_types},
+    {"calls", Source::calls},
+    {"imports", Source::imports},
+    {"text", Source::text},
+    {"libraries", Source::libraries},
+    {"dlopens", Source::dlopens},
+    {"sections", Source::sections},
+    {"files", Source::files},
+    {"categories", Source::categories},
+    {"mime_types", Source::mime_types},
     {"words", Source::words},
+    {"python_modules", Source::python_modules},
+    {"java_packages", Source::java_packages},
+    {"windows_imports", Source::windows_imports},
+    {"arguments", Source::arguments},
 };
 
 template <typename T, size_t size>

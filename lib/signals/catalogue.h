@@ -26,6 +26,10 @@ enum class Source {
     categories,
     mime_types,
     words,
+    python_modules,
+    java_packages,
+    windows_imports,
+    arguments,
 };
 
 struct Signal {
