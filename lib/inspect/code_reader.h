@@ -1,8 +1,8 @@
 #pragma once
 
 #include "elf/elf_file.h"
-#include "inspect/matcher.h"
 #include "inspect/text_scanner.h"
+#include "signals/matcher.h"
 
 #include <set>
 

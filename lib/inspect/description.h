@@ -1,7 +1,7 @@
 #pragma once
 
 #include "desktop_entry/desktop_entry.h"
-#include "inspect/matcher.h"
+#include "signals/matcher.h"
 
 namespace gpurun {
 

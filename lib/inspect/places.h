@@ -1,7 +1,7 @@
 #pragma once
 
 #include "elf/closure.h"
-#include "inspect/matcher.h"
+#include "signals/matcher.h"
 
 // What lies around a program on disk.
 namespace gpurun {

@@ -1,4 +1,4 @@
-#include "inspect/matcher.h"
+#include "signals/matcher.h"
 
 #include <algorithm>
 
