@@ -1,0 +1,1 @@
+gpurun_library(claims gpurun_model gpurun_scheduling)

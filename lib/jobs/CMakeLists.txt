@@ -1,0 +1,1 @@
+gpurun_library(jobs gpurun_scheduling gpurun_wire)

@@ -1,0 +1,78 @@
+#include "jobs/connect.h"
+
+#include "base/paths.h"
+
+#include <sys/stat.h>
+
+#include <thread>
+
+namespace gpurun {
+namespace {
+
+// An abstract name needs no directory, leaves nothing behind, and can be bound by only one of many rivals.
+// Containers can share such names, so it also tells apart those with other processes or other cards.
+std::string embedded_socket_name(const Environment& environment) {
+    std::string surroundings = runtime_directory(environment);
+    for (const char* path : {"/proc/self/ns/pid", "/sys/bus/pci/devices"})
+        if (struct stat file{}; stat(path, &file) == 0)
+            surroundings += fmt::format(" {}:{}", file.st_dev, file.st_ino);
+    return '\0' + fmt::format("gpurun/daemon/{}/{:x}", geteuid(), std::hash<std::string>{}(surroundings));
+}
+
+Result<Channel> connect_to_embedded(const std::string& name) {
+    auto channel = Channel::connect(name);
+    if (!channel)
+        return fail_errno(channel.error().code, "gpurund is not running");
+    if (const uid_t owner = channel->peer().uid; owner != geteuid())
+        return fail_errno(EPERM, "the socket @{} belongs to user {}", name.substr(1), owner);
+    return channel;
+}
+
+// Through a child that exits at once, since a program that this process becomes must not find one.
+Result<> start_embedded(const UniqueFd& listener, const Environment& environment) {
+    const std::string program = sibling_program("gpurund");
+    if (access(program.c_str(), X_OK) != 0)
+        return fail_errno(errno, "cannot run {}", program);
+    const pid_t child = fork();
+    if (child < 0)
+        return fail_errno(errno, "cannot run {}", program);
+    if (child == 0)
+        _exit(!spawn({.argv = {program, "--embedded"},
+                      .environment = environment,
+                      .input = listener.get(),
+                      .directory = "/",
+                      .new_session = true}));
+    wait_for_exit(child);
+    return {};
+}
+
+} // namespace
+
+Result<Channel> connect_to_job_daemon(const Environment& environment) {
+    // A busy system daemon is no reason for a second one.
+    if (auto system = connect_to_daemon(environment); system || system.error().code == EAGAIN)
+        return system;
+    return connect_to_embedded(embedded_socket_name(environment));
+}
+
+Result<Channel> connect_or_start_daemon(const Environment& environment) {
+    const auto deadline = Clock::now() + std::chrono::seconds(10);
+    while (true) {
+        auto channel = connect_to_job_daemon(environment);
+        const int cause = channel ? 0 : channel.error().code;
+        if ((cause != ECONNREFUSED && cause != EAGAIN) || Clock::now() > deadline)
+            return channel;
+        if (cause == ECONNREFUSED) {
+            const std::string name = embedded_socket_name(environment);
+            if (const auto listener = Channel::listen(name, 0)) {
+                if (auto started = start_embedded(*listener, environment); !started)
+                    return fail(started.error());
+                return connect_to_embedded(name);
+            }
+        }
+        // A rival is between bind and listen, or the backlog is full.
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+}
+
+} // namespace gpurun

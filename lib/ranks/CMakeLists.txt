@@ -1,0 +1,1 @@
+gpurun_library(ranks gpurun_base)

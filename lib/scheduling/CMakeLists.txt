@@ -1,0 +1,1 @@
+gpurun_library(scheduling gpurun_base gpurun_units)

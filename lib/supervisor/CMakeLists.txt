@@ -1,0 +1,1 @@
+gpurun_library(supervisor gpurun_base gpurun_holders)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "supervisor/supervisor.h"
+
+#include <sys/types.h>
+
+namespace gpurun {
+
+// What the launcher sends the keeper for each signal that it receives. The answer is one JobOutcome.
+struct SignalNotice {
+    int number;
+    bool from_terminal; // The ranks have it already.
+};
+
+// Follows the `ranks`, children of this subreaper, until they and all their descendants have gone.
+// SIGCHLD and SIGTERM must be blocked.
+void keep_job(std::vector<pid_t> ranks, int launcher_socket, Tenancy* tenancy);
+
+} // namespace gpurun

@@ -1,0 +1,1 @@
+gpurun_test(scheduling gpurun_scheduling gpurun_claims gpurun_ranks)
