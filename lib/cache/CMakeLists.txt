@@ -1,1 +1,1 @@
-gpurun_library(cache gpurun_model)
+gpurun_library(cache gpurun_machine gpurun_model)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <map>
 #include <optional>
 #include <set>
@@ -17,6 +18,7 @@ struct Inputs {
     // name, matter only if one of them contains one of `telling_fragments`, which are in lower case.
     size_t leading_words = SIZE_MAX;
     std::set<std::string> telling_fragments;
+    std::optional<time_t> valid_until; // Seconds since 1970.
 };
 
 } // namespace gpurun

@@ -97,8 +97,7 @@ ConfigFile parse_config_file(const std::string& path, std::string_view text) {
 }
 
 Result<std::string> read_config_text(const std::string& path) {
-    constexpr size_t largest_file = size_t{1} << 20;
-    auto text = read_file(path, largest_file);
+    auto text = read_file(path, config_size_limit);
     // A link to /dev/null is the usual way to switch a file off.
     if (!text &&
         (text.error().code == ENOENT || text.error().code == ENOTDIR || real_path(path) == "/dev/null"))
@@ -112,12 +111,16 @@ ConfigFile read_config_file(const std::string& path) {
                 : ConfigFile{.path = path, .warnings = {text.error().message}};
 }
 
-Result<size_t> parse_choice(const Json& value, std::span<const std::string_view> choices) {
+Result<size_t> find_choice(const Json& value, std::span<const std::string_view> choices) {
     const std::string word = value.is_string() ? lowercase(trim(value.get<std::string>())) : dump_json(value);
     if (const auto found = std::ranges::find(choices, word); found != choices.end())
         return static_cast<size_t>(found - choices.begin());
     return fail("{} is not {} or {}", dump_json(value), fmt::join(choices.first(choices.size() - 1), ", "),
                 choices.back());
+}
+
+Result<bool> parse_boolean(const Json& value) {
+    return parse_choice<bool>(value, std::array<std::string_view, 2>{"false", "true"});
 }
 
 } // namespace gpurun

@@ -5,6 +5,7 @@
 namespace gpurun {
 
 inline constexpr int config_format_version = 1;
+inline constexpr size_t config_size_limit = size_t{1} << 20;
 
 // A TOML file that people edit. Section names and keys are in lower case, with "_" for "-".
 struct ConfigFile {
@@ -22,6 +23,25 @@ Result<std::string> read_config_text(const std::string& path);
 ConfigFile read_config_file(const std::string& path);
 
 // The position of `value` among `choices`, whatever its letter case and surrounding blanks.
-Result<size_t> parse_choice(const Json& value, std::span<const std::string_view> choices);
+Result<size_t> find_choice(const Json& value, std::span<const std::string_view> choices);
+
+template <typename Enum>
+Result<Enum> parse_choice(const Json& value, std::span<const std::string_view> choices) {
+    const auto position = find_choice(value, choices);
+    if (!position)
+        return fail(position.error());
+    return static_cast<Enum>(*position);
+}
+
+Result<bool> parse_boolean(const Json& value);
+
+// Leaves `destination` as it was when parsing failed.
+template <typename Destination, typename Value>
+Result<> store(Destination& destination, const Result<Value>& parsed) {
+    if (!parsed)
+        return fail(parsed.error());
+    destination = *parsed;
+    return {};
+}
 
 } // namespace gpurun

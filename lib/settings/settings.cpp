@@ -29,20 +29,13 @@ std::vector<Setting> settings_of(Settings& settings) {
     };
 }
 
-template <typename Value, typename Parsed>
-Result<> store(Value& setting, const Result<Parsed>& parsed) {
-    if (!parsed)
-        return fail(parsed.error());
-    setting = static_cast<Value>(*parsed);
-    return {};
-}
-
 Result<> assign(bool& setting, const Json& value) {
-    return store(setting, parse_choice(value, std::array<std::string_view, 2>{"false", "true"}));
+    return store(setting, parse_boolean(value));
 }
 
 Result<> assign(Warm& setting, const Json& value) {
-    return store(setting, parse_choice(value, std::array<std::string_view, 3>{"auto", "always", "never"}));
+    return store(setting,
+                 parse_choice<Warm>(value, std::array<std::string_view, 3>{"auto", "always", "never"}));
 }
 
 Result<> assign(Duration& setting, const Json& value) {

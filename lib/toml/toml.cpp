@@ -37,9 +37,21 @@ Json json_of(const toml::node& node) {
     return converted;
 }
 
+TomlSpan span_of(const toml::node& value, unsigned line_offset) {
+    const toml::source_region& source = value.source();
+    return {{source.begin.line + line_offset, source.begin.column},
+            {source.end.line + line_offset, source.end.column}};
+}
+
 TomlEntry entry_of(const toml::key& key, const toml::node& value, unsigned line_offset) {
-    return {std::string(key.str()), json_of(value), key.source().begin.line + line_offset,
-            value.source().end.line + line_offset};
+    TomlEntry entry{std::string(key.str()), json_of(value), key.source().begin.line + line_offset,
+                    span_of(value, line_offset).end.line};
+    if (const toml::array* array = value.as_array())
+        for (const toml::node& element : *array)
+            entry.elements.push_back(span_of(element, line_offset));
+    else
+        entry.elements.push_back(span_of(value, line_offset));
+    return entry;
 }
 
 TomlSection section_of(const toml::key& name, const toml::table& table, unsigned line_offset) {

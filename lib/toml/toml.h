@@ -8,11 +8,23 @@ namespace gpurun {
 
 Result<Json> parse_toml(std::string_view text, std::string_view file_name);
 
+// Lines and columns count from 1, and columns in code points.
+struct TomlPosition {
+    unsigned line = 0;
+    unsigned column = 0;
+};
+
+struct TomlSpan {
+    TomlPosition begin;
+    TomlPosition end;
+};
+
 struct TomlEntry {
     std::string key;
     Json value;
     unsigned line = 0;
     unsigned last_line = 0;
+    std::vector<TomlSpan> elements; // Where each element of an array stands, or any other value itself.
 };
 
 // A [table], one [[table]] of an array, or, without a name, the keys above the first of those.

@@ -1,0 +1,1 @@
+gpurun_library(decide gpurun_cache gpurun_history gpurun_inspect gpurun_rules gpurun_signals)

@@ -1,0 +1,1 @@
+gpurun_library(history gpurun_settings gpurun_model)
