@@ -1,2 +1,2 @@
 gpurun_test(desktop gpurun_desktop_entry)
-add_dependencies(desktop_test gpurunctl)
+add_dependencies(desktop_test gpurun gpurunctl gpurund)

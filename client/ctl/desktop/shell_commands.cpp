@@ -50,6 +50,11 @@ bool is_shell_assignment(const std::string& word) {
     return word.find('=') < word.find('/');
 }
 
+bool calls_for_steering(const Decision& decision) {
+    return !decision.host && (decision.verdict == Verdict::discrete || decision.compute || decision.light ||
+                              decision.basis <= Basis::system_rule);
+}
+
 // Prints the command's name if gpurun would do anything for it. The hooks leave all others untouched.
 Result<int> print_steered_name(const std::string& text, Format format) {
     Command command{expand_typed_words(text), real_path("."), Environment::current()};
@@ -64,8 +69,7 @@ Result<int> print_steered_name(const std::string& text, Format format) {
     const std::string& program = command.argv[0];
     // In `make && ./game` the program is not there yet, so only gpurun itself can tell.
     const bool unknown = contains(program, "/") && !path_exists(program);
-    const Decision decision = unknown ? Decision{} : decide_for_launch(command);
-    if (!unknown && decision.verdict != Verdict::discrete && !decision.compute && !decision.light)
+    if (!unknown && !calls_for_steering(decide_for_launch(command)))
         return exit_failed;
     if (format == Format::json)
         print_json({{"name", program}});
