@@ -14,4 +14,4 @@ function(gpurun_test name)
                        NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endfunction()
 
-gpurun_add_subdirectories(. support)
+gpurun_add_subdirectories(. support simulator)

@@ -45,7 +45,9 @@ Result<const Gpu*> pick_gpu(const LaunchOptions& options, Launch& launch) {
 
 bool needs_nvidia_brought_up(const Launch& launch) {
     if (launch.on_discrete_card())
-        return launch.gpu->uses_nvidia_driver() && !nvidia_is_ready(launch.machine, launch.decision.compute);
+        return launch.gpu->uses_nvidia_driver() &&
+               must_request_nvidia_driver(launch.machine, launch.decision.compute,
+                                          launch.command.environment);
     const bool wants_card = launch.decision.verdict == Verdict::discrete && !launch.decision.host &&
                             !(launch.requested() && launch.gpu != nullptr);
     return wants_card && std::ranges::any_of(launch.machine.gpus, [](const Gpu& gpu) {
@@ -64,6 +66,8 @@ Result<> place(const LaunchOptions& options, Launch& launch) {
         launch.machine = discover_gpus();
         gpu = pick_gpu(options, launch);
         launch.gpu = gpu.value_or(nullptr);
+        if (!gpu && !loaded)
+            return fail("{} ({})", gpu.error().message, loaded.error().message);
     }
     if (!gpu)
         return fail(gpu.error());

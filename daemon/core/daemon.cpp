@@ -34,6 +34,7 @@ Strings Daemon::reload_settings() {
                              embedded() ? SettingsScope::system_and_user : SettingsScope::system);
     for (const std::string& warning : settings.warnings)
         log_message(LOG_WARNING, warning);
+    settings_changed.notify();
     return settings.warnings;
 }
 

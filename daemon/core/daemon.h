@@ -28,6 +28,9 @@ struct Daemon {
     Leases leases;
     Server server;
     Handle<sd_bus, sd_bus_flush_close_unref> bus; // Null when there is no system bus.
+
+    Listeners<> settings_changed;
+    Listeners<> resumed; // From system suspend.
 };
 
 // A part of the daemon that registers its handlers when it is made, and lives until the loop has ended.

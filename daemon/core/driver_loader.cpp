@@ -6,15 +6,6 @@
 
 namespace gpurun {
 
-Result<> run_tool(const Strings& argv) {
-    const auto tool = capture({.argv = argv}, std::chrono::seconds(60));
-    if (!tool)
-        return fail(tool.error());
-    if (tool->status != 0)
-        return fail("'{}' failed with status {}: {}", shell_join(argv), tool->status, trim(tool->error));
-    return {};
-}
-
 Result<> load_nvidia_driver() {
     // A blacklisted driver is the administrator's choice, which nvidia-modprobe would override.
     if (!path_exists("/sys/module/nvidia"))

@@ -28,7 +28,4 @@ private:
 // Blocks, and needs the right to load modules: this is what gpurun-nvidia.service runs.
 Result<> load_nvidia_driver();
 
-// Blocks until a program has ended. Its failure is an error that quotes what it printed.
-Result<> run_tool(const Strings& argv);
-
 } // namespace gpurun

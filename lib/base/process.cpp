@@ -150,4 +150,13 @@ Result<Captured> capture(Spawn request, std::chrono::milliseconds timeout) {
     return captured;
 }
 
+Result<> run_tool(const Strings& argv) {
+    const auto tool = capture({.argv = argv}, std::chrono::seconds(60));
+    if (!tool)
+        return fail(tool.error());
+    if (tool->status != 0)
+        return fail("'{}' failed with status {}: {}", shell_join(argv), tool->status, trim(tool->error));
+    return {};
+}
+
 } // namespace gpurun

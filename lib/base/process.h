@@ -56,4 +56,7 @@ struct Captured {
 // Runs a helper to its end and collects what it printed. Past the timeout it is killed: ETIMEDOUT.
 Result<Captured> capture(Spawn request, std::chrono::milliseconds timeout);
 
+// Blocks until a program has ended. Its failure is an error that quotes what it printed.
+Result<> run_tool(const Strings& argv);
+
 } // namespace gpurun

@@ -57,6 +57,13 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
     return joined;
 }
 
+std::string_view field_of(std::string_view text, std::string_view key) {
+    for (const std::string_view line : split(text, "\n"))
+        if (line.starts_with(key) && line.substr(key.size()).starts_with(':'))
+            return trim(line.substr(key.size() + 1));
+    return {};
+}
+
 std::string printable(std::string_view text) {
     std::string escaped;
     for (size_t i = 0; i < text.size(); ++i) {

@@ -21,6 +21,9 @@ bool matches_glob(const std::string& pattern, const std::string& text, int fnmat
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 
+// The trimmed rest of the first line that starts with "KEY:", as many files under /proc have them.
+std::string_view field_of(std::string_view text, std::string_view key);
+
 // Escapes control characters, so that foreign text stays one harmless line on a terminal or in a log.
 std::string printable(std::string_view text);
 

@@ -14,13 +14,6 @@ Integer first_number(std::string_view text) {
 
 } // namespace
 
-std::string_view field_of(std::string_view text, std::string_view key) {
-    for (const std::string_view line : split(text, "\n"))
-        if (line.starts_with(key) && line.substr(key.size()).starts_with(':'))
-            return trim(line.substr(key.size() + 1));
-    return {};
-}
-
 std::optional<ProcessStatus> read_process_status(pid_t pid) {
     const std::string text = read_attribute(fmt::format("/proc/{}/status", pid));
     if (text.empty())

@@ -22,7 +22,4 @@ std::vector<pid_t> all_processes();
 // Also true of `ancestor` itself, and of an orphan that has stayed in the process group it led.
 bool descends_from(pid_t pid, pid_t ancestor);
 
-// The trimmed rest of the first line that starts with "KEY:", as many files under /proc have them.
-std::string_view field_of(std::string_view text, std::string_view key);
-
 } // namespace gpurun

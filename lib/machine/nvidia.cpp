@@ -21,19 +21,11 @@ bool reading_information_is_safe(const Gpu& gpu) {
 
 // The driver prints question marks for what it has not learned yet.
 std::string known_field(std::string_view text, std::string_view key) {
-    std::string value = nvidia_field(text, key);
+    std::string value(field_of(text, key));
     return contains(value, "??") || value == "Unknown" ? "" : value;
 }
 
 } // namespace
-
-std::string nvidia_field(std::string_view text, std::string_view key) {
-    for (const std::string_view line : split(text, "\n"))
-        if (const size_t colon = line.find(':');
-            colon != std::string_view::npos && trim(line.substr(0, colon)) == key)
-            return std::string(trim(line.substr(colon + 1)));
-    return "";
-}
 
 void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_directory) {
     for (Gpu& gpu : machine.gpus) {
@@ -45,7 +37,7 @@ void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_director
         else if (!runtime_directory.empty())
             information = read_attribute(identity_file(runtime_directory, gpu));
         gpu.uuid = known_field(information, "GPU UUID");
-        gpu.nvidia_minor = parse_integer<unsigned>(nvidia_field(information, "Device Minor"));
+        gpu.nvidia_minor = parse_integer<unsigned>(field_of(information, "Device Minor"));
         if (std::string model = known_field(information, "Model"); !model.empty())
             gpu.name = std::move(model);
     }

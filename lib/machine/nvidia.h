@@ -4,9 +4,6 @@
 
 namespace gpurun {
 
-// The value of "Key: value" in one of the driver's files under /proc; their lines move between versions.
-std::string nvidia_field(std::string_view text, std::string_view key);
-
 // Sets the UUID, minor and name of NVIDIA cards. Older drivers wake a card to say these, so for a sleeping
 // one they come from what remember_nvidia_identities() stored in `runtime_directory`, if anything.
 void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_directory = "");

@@ -73,9 +73,11 @@ Result<Channel> Channel::connect(const std::string& path) {
 }
 
 Result<UniqueFd> Channel::listen(const std::string& path, mode_t mode) {
-    unlink(path.c_str());
+    const bool is_file = !path.starts_with('\0');
+    if (is_file)
+        unlink(path.c_str());
     auto fd = open_socket(path, ::bind);
-    if (fd && (chmod(path.c_str(), mode) != 0 || ::listen(fd->get(), SOMAXCONN) != 0))
+    if (fd && ((is_file && chmod(path.c_str(), mode) != 0) || ::listen(fd->get(), SOMAXCONN) != 0))
         return fail_errno(errno, "cannot listen on {}", path);
     return fd;
 }

@@ -23,7 +23,8 @@ class Channel {
 public:
     explicit Channel(UniqueFd socket) : socket_(std::move(socket)) {}
     static Result<Channel> connect(const std::string& path);
-    // Replaces whatever is at `path`.
+    // Replaces whatever is at `path`. A leading NUL makes it an abstract name, which fails with EADDRINUSE
+    // instead.
     static Result<UniqueFd> listen(const std::string& path, mode_t mode);
 
     int fd() const { return socket_.get(); }

@@ -1,6 +1,8 @@
 #include "client/launcher/core/lease.h"
 
 #include "base/files.h"
+#include "base/paths.h"
+#include "machine/nvidia.h"
 #include "wire/channel.h"
 
 #include <fcntl.h>
@@ -31,6 +33,11 @@ Result<> take_lease(const Gpu& gpu, const Command& command) {
         return fail(answer.error());
     fcntl(answer->descriptor.get(), F_DUPFD, lowest_lease_descriptor);
     return {};
+}
+
+bool must_request_nvidia_driver(const Snapshot& machine, bool for_compute, const Environment& environment) {
+    return !nvidia_is_ready(machine, for_compute) ||
+           path_exists(runtime_directory(environment) + "/switching");
 }
 
 Result<> request_nvidia_driver(const Environment& environment, bool patient) {

@@ -1,0 +1,5 @@
+add_executable(simulate)
+gpurun_folder_sources(simulate)
+target_link_libraries(simulate PRIVATE gpurun_simulator)
+target_compile_options(simulate PRIVATE -O0)
+set_target_properties(simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
