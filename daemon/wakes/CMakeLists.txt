@@ -1,1 +1,1 @@
-gpurun_library(daemon_wakes gpurun_daemon_core)
+gpurun_library(daemon_wakes gpurun_daemon_core gpurun_diagnosis)

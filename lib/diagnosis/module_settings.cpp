@@ -51,17 +51,6 @@ void add_directive(ModuleSettings& settings, std::string_view line, const std::s
     }
 }
 
-// modprobe reads the files in the order of their names; of several with one name, the first found.
-void add_modprobe_files(ModuleSettings& settings, SystemReader& system) {
-    std::map<std::string, std::string> files;
-    for (const char* directory : {"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"})
-        for (const std::string& path : system.entries(fmt::format("{}/modprobe.d", directory), "*.conf"))
-            files.try_emplace(std::string(base_name(path)), path);
-    for (const auto& [name, path] : files)
-        for (const std::string& line : system.lines(path, names_a_gpu_driver))
-            add_directive(settings, line, path);
-}
-
 void add_kernel_arguments(ModuleSettings& settings, SystemReader& system) {
     const auto wanted = [](std::string_view word) {
         return (names_a_gpu_driver(word) && !contains(word, "/")) || word == "nomodeset" ||
@@ -87,11 +76,12 @@ std::string module_of(std::string_view dependencies) {
     return module_name(file.substr(0, file.find(".ko")));
 }
 
-std::optional<std::string> installed_nvidia_module(SystemReader& system) {
+// Takes a copy of the reader, as the release of a self-built kernel often has its builder's name in it.
+Json installed_nvidia_module(SystemReader system) {
     const std::string list =
         fmt::format("/lib/modules/{}/modules.dep", system.attribute("/proc/sys/kernel/osrelease"));
     if (!system.exists(list))
-        return std::nullopt;
+        return nullptr;
     const Strings found = system.lines(list, [](std::string_view line) {
         return contains(line, "nvidia") && is_nvidia_core_module(module_of(line));
     });
@@ -114,9 +104,14 @@ const ModuleSettings::Block* ModuleSettings::block(std::string_view module) cons
 
 ModuleSettings read_module_settings(SystemReader& system) {
     ModuleSettings settings;
-    add_modprobe_files(settings, system);
+    for (const std::string& file : system.overlaid("modprobe.d", "*.conf"))
+        for (const std::string& line : system.lines(file, names_a_gpu_driver))
+            add_directive(settings, line, file);
     add_kernel_arguments(settings, system);
-    settings.nvidia_module = installed_nvidia_module(system);
+    if (const Json module =
+            system.observe<Json>("nvidia-module", [&] { return installed_nvidia_module(system); });
+        module.is_string())
+        settings.nvidia_module = module.get<std::string>();
     return settings;
 }
 

@@ -7,15 +7,6 @@ bool is_sound(const PciFunction& function) {
     return function.pci_class >> 8 == 0x0403;
 }
 
-std::string name_sibling(const PciFunction& function) {
-    const bool usb = function.pci_class >> 16 == 0x0c;
-    return fmt::format("its {}function {}",
-                       is_sound(function) ? "sound "
-                       : usb              ? "USB "
-                                          : "",
-                       function.address);
-}
-
 Finding forced_on(std::string id, Effect effect, std::string_view whose, const PciFunction& function,
                   const PowerFacts& facts) {
     const std::string control = function.sysfs_path + "/power/control";
@@ -118,6 +109,15 @@ void add_d3cold_obstacles(Findings& found, const CardFacts& card, const PowerFac
 }
 
 } // namespace
+
+std::string name_sibling(const PciFunction& function) {
+    const bool usb = function.pci_class >> 16 == 0x0c;
+    return fmt::format("its {}function {}",
+                       is_sound(function) ? "sound "
+                       : usb              ? "USB "
+                                          : "",
+                       function.address);
+}
 
 Findings sleep_obstacles(const CardFacts& card, const PowerFacts& facts, bool held_by_daemon) {
     Findings found;

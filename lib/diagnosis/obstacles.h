@@ -15,6 +15,9 @@ std::optional<Finding> driver_obstacle(const CardFacts& card, const PowerFacts& 
 // Without a driver because the daemon has switched it off until a program asks for it.
 bool switched_off(const CardFacts& card, const PowerFacts& facts);
 
+// "its sound function 0000:01:00.1"
+std::string name_sibling(const PciFunction& function);
+
 // The heading of the files that `doctor --fix` creates.
 inline constexpr std::string_view fix_heading =
     "# Written by `gpurunctl doctor --fix`; `gpurunctl doctor --undo` removes it.\n";

@@ -86,6 +86,13 @@ Strings bridges_above(const Gpu& gpu) {
     return bridges;
 }
 
+Strings bridge_addresses(const Gpu& gpu) {
+    Strings addresses;
+    for (const std::string& path : bridges_above(gpu))
+        addresses.emplace_back(base_name(path));
+    return addresses;
+}
+
 PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, const Environment& environment) {
     PowerFacts facts{.hybrid = machine.hybrid(), .modules = read_module_settings(system)};
     for (const Gpu& gpu : machine.gpus)

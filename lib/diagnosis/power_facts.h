@@ -55,5 +55,6 @@ PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, con
 
 // The sysfs paths of the bridges above a card, the nearest first.
 Strings bridges_above(const Gpu& gpu);
+Strings bridge_addresses(const Gpu& gpu);
 
 } // namespace gpurun

@@ -63,7 +63,7 @@ Strings SystemReader::lines(const std::string& path, const Filter& wanted) {
 Strings SystemReader::words(const std::string& path, const Filter& wanted) {
     const std::string text = read_attribute(locate(path));
     Strings found;
-    for (const std::string_view word : split(text, " \t"))
+    for (const std::string_view word : split(text, " \t\r\n"))
         if (wanted(word))
             found.emplace_back(word);
     return keep(path, std::move(found), " ");
@@ -74,6 +74,17 @@ Strings SystemReader::entries(const std::string& directory, const std::string& p
     for (const std::string& name : list_directory(locate(directory)))
         if (matches_glob(pattern, name))
             paths.push_back(directory + "/" + name);
+    return paths;
+}
+
+Strings SystemReader::overlaid(const std::string& folder, const std::string& pattern) const {
+    std::map<std::string, std::string> by_name;
+    for (const char* base : {"/etc/", "/run/", "/usr/local/lib/", "/usr/lib/", "/lib/"})
+        for (const std::string& path : entries(base + folder, pattern))
+            by_name.try_emplace(std::string(base_name(path)), path);
+    Strings paths;
+    for (const auto& [name, path] : by_name)
+        paths.push_back(path);
     return paths;
 }
 

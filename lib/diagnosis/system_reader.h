@@ -26,10 +26,13 @@ public:
     std::string link_name(const std::string& path);
     // The wanted lines of a configuration file: trimmed, continuations joined, comments left out.
     Strings lines(const std::string& path, const Filter& wanted);
-    // The wanted words of a one-line file.
+    // The wanted words of a small file.
     Strings words(const std::string& path, const Filter& wanted);
     // The whole paths of a directory's matching entries. Each is kept only once it is read.
     Strings entries(const std::string& directory, const std::string& pattern) const;
+    // The same for a folder such as modprobe.d, which has a place under each of /etc, /run and /usr/lib: in
+    // the order of their names, and of several files with one name only the first.
+    Strings overlaid(const std::string& folder, const std::string& pattern) const;
 
     // A fact that is no file's content, such as who holds a card. A recorded machine has it in a file.
     template <typename Fact>

@@ -74,17 +74,17 @@ std::optional<uint64_t> engine_time(pid_t pid, const Strings& descriptors) {
 Holder make_holder(const ProcessStatus& process, const Gpu& gpu, std::span<const OpenNode> open) {
     Holder holder{.pid = process.pid, .uid = process.uid, .name = process.name, .gpu = gpu.address};
     std::set<std::string> paths;
-    Strings drm_descriptors;
     for (const auto& [node, descriptor] : open) {
         if (node->gpu != &gpu)
             continue;
         paths.insert(node->path);
         holder.direct |= node->direct;
-        if (node->path.starts_with("/dev/dri/") && fdinfo_is_harmless(gpu))
-            drm_descriptors.push_back(descriptor);
+        if (node->path.starts_with("/dev/dri/"))
+            holder.drm_descriptors.push_back(descriptor);
     }
     holder.nodes.assign(paths.begin(), paths.end());
-    holder.engine_ns = engine_time(process.pid, drm_descriptors);
+    if (fdinfo_is_harmless(gpu))
+        holder.engine_ns = engine_time(process.pid, holder.drm_descriptors);
     return holder;
 }
 

@@ -19,7 +19,8 @@ struct Holder {
     bool direct = false;
     // The time that the GPU has worked for it, where the driver tells without being woken.
     std::optional<uint64_t> engine_ns;
-    bool busy = false; // Set by mark_busy().
+    Strings drm_descriptors; // The numbers of its open /dev/dri nodes; not in JSON.
+    bool busy = false;       // Set by mark_busy().
 
     // Has the card open along with NVIDIA's UVM or AMD's KFD.
     bool computes() const;

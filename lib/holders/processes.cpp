@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 
-#include <algorithm>
+#include <dirent.h>
 
 namespace gpurun {
 namespace {
@@ -27,10 +27,10 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
 
 std::vector<pid_t> all_processes() {
     std::vector<pid_t> pids;
-    for (const std::string& name : list_directory("/proc"))
-        if (const auto pid = parse_integer<pid_t>(name))
+    const Handle<DIR, closedir> directory(opendir("/proc"));
+    while (const dirent* entry = directory ? readdir(directory.get()) : nullptr)
+        if (const auto pid = parse_integer<pid_t>(entry->d_name))
             pids.push_back(*pid);
-    std::ranges::sort(pids);
     return pids;
 }
 

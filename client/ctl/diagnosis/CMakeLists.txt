@@ -1,1 +1,1 @@
-gpurun_library(ctl_diagnosis gpurun_cli)
+gpurun_library(ctl_diagnosis gpurun_cli gpurun_doctor gpurun_names gpurun_wire)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "diagnosis/activity.h"
+#include "diagnosis/finding.h"
+#include "diagnosis/power_facts.h"
+
+namespace gpurun {
+
+// All the recent wakes of one card by one program.
+struct Waker {
+    Wake last;
+    unsigned count = 0;
+};
+
+// The most frequent first.
+std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity);
+
+// Why a card is awake, or sleeps less or more lightly than it could; ranked.
+Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const Activity& activity);
+
+} // namespace gpurun

@@ -1,0 +1,1 @@
+gpurun_library(doctor gpurun_diagnosis gpurun_toml_reader)

@@ -1,0 +1,160 @@
+#include "doctor/recording.h"
+
+#include "base/files.h"
+#include "base/version.h"
+#include "diagnosis/power_facts.h"
+#include "holders/nodes.h"
+#include "machine/discover.h"
+#include "toml/toml.h"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <regex>
+#include <set>
+
+namespace gpurun {
+namespace {
+
+// Only files named here are read. Others, such as config, edid or serial_number, wake or identify.
+void keep_attributes(SystemReader& system, const std::string& directory,
+                     std::initializer_list<const char*> names) {
+    for (const char* name : names)
+        system.attribute(directory + "/" + name);
+}
+
+void keep_drm(SystemReader& system, const std::string& device) {
+    for (const std::string& node : system.entries(device + "/drm", "[cr][ae]*")) {
+        const std::string name(base_name(node));
+        system.exists(node);
+        system.link_name("/sys/class/drm/" + name);
+        keep_attributes(system, node, {"dev", "boot_display"});
+        for (const std::string& connector : system.entries(node, name + "-*"))
+            keep_attributes(system, connector, {"status", "enabled"});
+    }
+}
+
+void keep_device(SystemReader& system, const std::string& path) {
+    system.exists(path);
+    system.link_name(fmt::format("/sys/bus/pci/devices/{}", base_name(path)));
+    system.link_name(path + "/driver");
+    system.link_name(path + "/subsystem");
+    keep_attributes(system, path,
+                    {"class", "vendor", "device", "revision", "boot_vga", "removable", "numa_node",
+                     "local_cpulist", "power_state", "power/runtime_status", "power/control"});
+}
+
+void keep_gpu(SystemReader& system, const Gpu& gpu) {
+    keep_device(system, gpu.sysfs_path);
+    keep_attributes(system, gpu.sysfs_path, {"resource", "mem_info_vram_total"});
+    system.exists(gpu.sysfs_path + "/board_info");
+    keep_drm(system, gpu.sysfs_path);
+    for (const std::string& child : system.entries(gpu.sysfs_path, "virtio*"))
+        keep_drm(system, child);
+    for (const Strings& neighbours : {sibling_functions(gpu), bridges_above(gpu)})
+        for (const std::string& path : neighbours)
+            keep_device(system, path);
+    if (gpu.nvidia_minor)
+        system.files["/proc/driver/nvidia/gpus/" + gpu.address + "/information"] =
+            fmt::format("Model: {}\nDevice Minor: {}\n", gpu.name, *gpu.nvidia_minor);
+}
+
+class Scrubber {
+public:
+    explicit Scrubber(const Strings& names) {
+        // Replacing these would change the diagnosis, and they identify nobody.
+        constexpr std::array impersonal{"root", "nvidia", "nouveau", "amdgpu",   "gpurun",
+                                        "conf", "rules",  "options", "blacklist"};
+        Strings patterns{"[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
+                         "(GPU|MIG)-[[:xdigit:]]{2}[-[:xdigit:]]*"};
+        const std::regex punctuation("[^[:alnum:]]");
+        for (const std::string& name : names)
+            if (!name.empty() && std::ranges::count(impersonal, lowercase(name)) == 0)
+                patterns.push_back(std::regex_replace(name, punctuation, "."));
+        private_ =
+            std::regex("(^|[^[:alnum:]])(" + join(patterns, "|") + ")(?![[:alnum:]])", std::regex::icase);
+    }
+
+    std::string operator()(const std::string& text) const {
+        return std::regex_replace(text, private_, "$1redacted");
+    }
+
+    // The other values of an observation are gpurun's own words, which a host called "dev" must not change.
+    void scrub_free_text(Json& json) const {
+        for (const auto& item : json.items()) {
+            if (item.value().is_structured())
+                scrub_free_text(item.value());
+            else if (item.key() == "uid")
+                item.value() = item.value() == 0 ? 0 : 1000;
+            else if (item.value().is_string() &&
+                     (item.key() == "name" || item.key() == "parent" || item.key() == "cause"))
+                item.value() = (*this)(item.value());
+        }
+    }
+
+private:
+    std::regex private_;
+};
+
+std::pair<std::string, std::string> scrubbed(const std::string& path, const std::string& content,
+                                             const Scrubber& scrub) {
+    if (path.starts_with("/recorded/")) {
+        Json observation = parse_json(content).value_or(Json());
+        if (observation.is_structured())
+            scrub.scrub_free_text(observation);
+        return {path, dump_json(observation)};
+    }
+    if (path.starts_with("/sys/") || path.starts_with("/dev/") || path.starts_with("/proc/") ||
+        content.empty())
+        return {path, content};
+    return {parent_path(path) + "/" + scrub(std::string(base_name(path))), scrub(content)};
+}
+
+std::string toml_table(std::string_view name, const std::map<std::string, std::string>& entries) {
+    std::string text = fmt::format("\n[{}]\n", name);
+    for (const auto& [path, value] : entries)
+        text += fmt::format("{} = {}\n", toml_quote(path), toml_quote(value));
+    return text;
+}
+
+} // namespace
+
+void keep_devices(SystemReader& system, const Snapshot& machine) {
+    for (const Gpu& gpu : machine.gpus)
+        keep_gpu(system, gpu);
+    for (const GpuNode& node : nodes_of(machine.gpus))
+        system.exists(node.path);
+    for (const std::string& supply : system.entries("/sys/class/power_supply", "*"))
+        // A peripheral's battery is named after its Bluetooth address or serial number.
+        if (read_attribute(system.locate(supply + "/scope")) != "Device")
+            keep_attributes(system, supply, {"type", "online"});
+}
+
+Strings personal_names(const Environment& environment) {
+    std::array<char, HOST_NAME_MAX + 1> buffer{};
+    gethostname(buffer.data(), buffer.size() - 1);
+    const std::string host = buffer.data();
+    Strings names{host, host.substr(0, host.find('.')), environment.value("USER"),
+                  environment.value("SUDO_USER")};
+    const std::string accounts = read_file("/etc/passwd").value_or("");
+    for (const std::string_view line : split(accounts, "\n"))
+        if (const auto fields = split(line, ":"); contains(line, ":/home/"))
+            names.emplace_back(fields.front());
+    return names;
+}
+
+std::string write_recording(const SystemReader& system, const Strings& names) {
+    const Scrubber scrub(names);
+    std::map<std::string, std::string> files;
+    for (const auto& [path, content] : system.files)
+        files.insert(scrubbed(path, content, scrub));
+    std::string text = fmt::format("# A machine recorded by gpurunctl {}. Replay it with:\n"
+                                   "#   scripts/simulate THIS_FILE gpurunctl why\n"
+                                   "format = 1\ndirectories = [\n",
+                                   version());
+    for (const std::string& directory : std::set(system.directories.begin(), system.directories.end()))
+        text += fmt::format("  {},\n", toml_quote(directory));
+    return text + "]\n" + toml_table("files", files) + toml_table("links", system.links);
+}
+
+} // namespace gpurun
