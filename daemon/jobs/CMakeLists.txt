@@ -1,1 +1,1 @@
-gpurun_library(daemon_jobs gpurun_daemon_core)
+gpurun_library(daemon_jobs gpurun_daemon_core gpurun_jobs gpurun_claims)

@@ -69,6 +69,11 @@ Ticket current_ticket() {
     return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now().time_since_epoch()).count();
 }
 
+uint64_t round_up_to_mib(uint64_t bytes) {
+    constexpr uint64_t largest = uint64_t{whole_card} << mib_shift;
+    return (std::min(bytes, largest) + (1 << mib_shift) - 1) >> mib_shift << mib_shift;
+}
+
 Result<CardLock> CardLock::open(const Gpu& gpu) {
     return open_path(gpu.sysfs_path + "/vendor");
 }
@@ -101,7 +106,7 @@ Result<UniqueFd> CardLock::claim(const Claim& wanted, std::span<const Claim> kno
     if (!own)
         return fail(own.error());
     const int64_t start = int64_t{wanted.instance} << instance_shift | int64_t{wanted.job} << job_shift;
-    const auto mib = static_cast<int64_t>((wanted.memory_bytes + (1 << mib_shift) - 1) >> mib_shift);
+    const auto mib = static_cast<int64_t>(round_up_to_mib(wanted.memory_bytes) >> mib_shift);
     if (set_lock(own->fd_.get(), F_RDLCK, start, mib == 0 ? whole_card : mib) != 0)
         return fail_errno(errno, "cannot lock {}", path_);
     for (const Claim& other : own->read().claims)

@@ -24,6 +24,7 @@ struct CardClaims {
 };
 
 Ticket current_ticket();
+uint64_t round_up_to_mib(uint64_t bytes);
 
 // The machine-wide record of who has a card, kept as open-file locks on one of its sysfs attributes.
 // Everyone can open that file and nobody can replace it, it is never read, so the card stays asleep,

@@ -1,1 +1,1 @@
-gpurun_library(jobs gpurun_scheduling gpurun_wire)
+gpurun_library(jobs gpurun_scheduling gpurun_wire gpurun_machine gpurun_holders)

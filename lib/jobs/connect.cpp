@@ -10,9 +10,10 @@ namespace gpurun {
 namespace {
 
 // An abstract name needs no directory, leaves nothing behind, and can be bound by only one of many rivals.
-// Containers can share such names, so it also tells apart those with other processes or other cards.
+// Containers and Slurm jobs can share such names, so it also tells apart those that see other processes or
+// cards.
 std::string embedded_socket_name(const Environment& environment) {
-    std::string surroundings = runtime_directory(environment);
+    std::string surroundings = runtime_directory(environment) + environment.value("SLURM_JOB_ID");
     for (const char* path : {"/proc/self/ns/pid", "/sys/bus/pci/devices"})
         if (struct stat file{}; stat(path, &file) == 0)
             surroundings += fmt::format(" {}:{}", file.st_dev, file.st_ino);

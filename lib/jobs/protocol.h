@@ -3,11 +3,12 @@
 // What launchers, gpurunctl and the daemon say to each other about jobs.
 //
 // A launcher sends "reserve" with a JobRequest and keeps the connection for as long as the job lives.
-// The daemon refuses, or answers with events: any number of "waiting", one "claim" with a descriptor for each
-// slot, "granted" with a Grant, and perhaps "cancelled" or "expired". After a restart of the daemon, and when
-// the launcher leaves stragglers behind, the request is sent again with its grant.
+// The daemon refuses, or answers with events: "waiting" (again after each "watch-place"), one "claim" with a
+// descriptor for each slot, "granted" with a Grant, and perhaps "cancelled" or "expired". After a restart of
+// the daemon, and when the launcher leaves stragglers behind, the request is sent again with its grant.
 
 #include "base/json.h"
+#include "scheduling/pipelines.h"
 #include "scheduling/slot.h"
 
 #include <sys/types.h>
@@ -15,38 +16,39 @@
 namespace gpurun {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Demand, count, memory_bytes, allowed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeEnds, input, output)
 
 struct GrantedSlot {
     std::string address;
     unsigned instance = 0;
     std::string uuid;
-    uint64_t total_bytes = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GrantedSlot, address, instance, uuid, total_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GrantedSlot, address, instance, uuid)
 
 struct Grant {
     JobId id = 0;
     JobId parent = 0; // The job whose reservation this one subdivides.
     Ticket started = 0;
+    uint64_t memory_bytes = 0; // On each slot; 0 for all of it.
     std::vector<GrantedSlot> slots;
     // Cards that have failed or are split, so that CUDA's ordinals after them are not certain.
     Strings irregular;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, id, parent, started, slots, irregular)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, id, parent, started, memory_bytes, slots, irregular)
 
 inline constexpr size_t longest_command_shown = 4096;
 
 struct JobRequest {
     Demand demand;
     std::string command;
+    PipeEnds pipes;
     Ticket since = 0;
     bool may_wait = true;
-    bool wants_progress = false; // A "waiting" event for every change, rather than only the first.
-    Grant grant;                 // Of a job that is already running.
-    bool lingering = false;      // Only stragglers are left.
+    Grant grant;            // Of a job that is already running.
+    bool lingering = false; // Only stragglers are left.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, since, may_wait, wants_progress,
-                                                grant, lingering)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, since, may_wait, grant,
+                                                lingering)
 
 // An entry in the answer to "jobs".
 struct JobSummary {

@@ -8,7 +8,7 @@ namespace gpurun {
 namespace {
 
 bool is_allowed(const Slot& slot, const Demand& demand) {
-    return std::ranges::any_of(demand.allowed, [&](const std::string& name) {
+    return !slot.withheld && std::ranges::any_of(demand.allowed, [&](const std::string& name) {
         return name == slot.address || (slot.instance > 0 && slot.uuid.starts_with(name));
     });
 }

@@ -2,12 +2,19 @@
 
 #include "base/text.h"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace gpurun {
 
 // The process id of the job's launcher, which no restart of a daemon changes.
 using JobId = uint32_t;
+// For when that is taken: one that no process has.
+inline JobId next_spare_id(JobId taken) {
+    constexpr JobId above_every_pid = 1 << 22;
+    return std::max(taken + 1, above_every_pid);
+}
+
 // A place in line: milliseconds on the monotonic clock, so that the tickets of all daemons compare.
 using Ticket = int64_t;
 
@@ -18,6 +25,7 @@ struct Slot {
     std::string uuid;
     std::string error;        // Why it cannot be used.
     uint64_t total_bytes = 0; // The most that jobs could ever have; 0 when unknown.
+    bool withheld = false;    // Outside the reservation that is being subdivided.
     bool asleep = false;
     bool drives_display = false;
     bool exclusive = false; // Admits one process at a time.
@@ -42,7 +50,7 @@ using SlotIndexes = std::vector<size_t>;
 
 struct Demand {
     unsigned count = 1;        // 0 asks for every card that works.
-    uint64_t memory_bytes = 0; // On each card; 0 asks for whole cards.
+    uint64_t memory_bytes = 0; // On each card, in whole MiB; 0 asks for whole cards.
     Strings allowed;           // Card addresses, or the leading part of MIG instances' UUIDs.
 
     bool operator==(const Demand&) const = default;

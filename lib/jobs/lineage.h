@@ -1,0 +1,18 @@
+#pragma once
+
+#include "scheduling/pipelines.h"
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace gpurun {
+
+// `pid`, its parent, and so on up. Empty for a process that cannot be seen.
+std::vector<pid_t> lineage_of(pid_t pid);
+
+bool is_launcher(pid_t pid);
+
+PipeEnds pipe_ends_of(pid_t pid);
+
+} // namespace gpurun
