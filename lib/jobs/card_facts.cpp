@@ -1,7 +1,7 @@
 #include "jobs/card_facts.h"
 
 #include "base/files.h"
-#include "machine/nvidia.h"
+#include "base/text.h"
 
 #include <algorithm>
 
@@ -12,8 +12,8 @@ bool can_runtime_suspend(const Gpu& gpu) {
         return true;
     if (gpu.power.control != "auto" || gpu.power.status == "unsupported")
         return false;
-    const std::string runtime_d3 = nvidia_field(
-        read_attribute("/proc/driver/nvidia/gpus/" + gpu.address + "/power"), "Runtime D3 status");
+    const std::string runtime_d3(
+        field_of(read_attribute("/proc/driver/nvidia/gpus/" + gpu.address + "/power"), "Runtime D3 status"));
     return !runtime_d3.starts_with("Disabled") && runtime_d3 != "Not supported";
 }
 
