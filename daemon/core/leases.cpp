@@ -9,7 +9,13 @@
 namespace gpurun {
 namespace {
 
-constexpr size_t max_program_name = 64;
+// Cuts between characters, since the bus refuses a message with broken UTF-8.
+std::string shortened(std::string_view name) {
+    size_t length = std::min<size_t>(name.size(), 64);
+    while (length > 0 && length < name.size() && (name[length] & 0xC0) == 0x80)
+        --length;
+    return printable(name.substr(0, length));
+}
 
 UniqueFd open_fifo(const std::string& path, int access) {
     return UniqueFd(open(path.c_str(), access | O_NONBLOCK | O_CLOEXEC));
@@ -75,7 +81,7 @@ Result<Leases::Grant> Leases::acquire(const Gpu& gpu, uid_t uid, pid_t pid, std:
                       .uid = uid,
                       .pid = pid,
                       .start_time = process_start_time(pid),
-                      .program = printable(base_name(program).substr(0, max_program_name))};
+                      .program = shortened(base_name(program))};
     const std::string fifo = file_for(lease.id, "fifo");
     mkfifo(fifo.c_str(), 0600);
     UniqueFd read_end = open_fifo(fifo, O_RDONLY);

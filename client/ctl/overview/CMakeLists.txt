@@ -1,1 +1,1 @@
-gpurun_library(ctl_overview gpurun_cli)
+gpurun_library(ctl_overview gpurun_ctl_diagnosis)
