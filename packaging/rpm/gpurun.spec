@@ -10,6 +10,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cmake gcc-c++ libstdc++-static systemd-rpm-macros
 BuildRequires:  cmake(CLI11) cmake(fmt) cmake(nlohmann_json) cmake(tl-expected) cmake(tomlplusplus)
 BuildRequires:  pkgconfig(libdrm) pkgconfig(libelf) pkgconfig(libpci) pkgconfig(libsystemd)
+BuildRequires:  pkgconfig(minizip) pkgconfig(squashfuse)
 Requires:       hwdata
 Recommends:     kmod polkit
 
@@ -41,11 +42,11 @@ settings that call them.
 install -Dm644 data/shell/profile.sh %{buildroot}%{_sysconfdir}/profile.d/gpurun.sh
 
 %post
-%systemd_post gpurund.service
+%systemd_post gpurund.service gpurund.socket
 %systemd_user_post gpurun-learn.service
 
 %preun
-%systemd_preun gpurund.service gpurun-switch.socket
+%systemd_preun gpurund.service gpurund.socket gpurun-switch.socket
 %systemd_user_preun gpurun-learn.service
 
 %postun
