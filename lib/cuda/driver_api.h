@@ -28,6 +28,8 @@ inline constexpr int error_compat_not_supported = 804;
 inline constexpr int error_unknown = 999;
 
 inline constexpr unsigned context_map_host = 8;
+inline constexpr unsigned event_without_timing = 2;
+inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned host_portable = 1;
 inline constexpr unsigned host_device_map = 2;
 
@@ -66,6 +68,7 @@ inline constexpr unsigned host_device_map = 2;
     F(cuEventDestroy_v2, cu::Event)                                                                          \
     F(cuEventRecord, cu::Event, cu::Stream)                                                                  \
     F(cuModuleLoadData, cu::Module*, const void*)                                                            \
+    F(cuModuleUnload, cu::Module)                                                                            \
     F(cuModuleGetFunction, cu::Kernel*, cu::Module, const char*)                                             \
     F(cuLaunchKernel, cu::Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       cu::Stream, void**, void**)

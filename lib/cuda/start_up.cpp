@@ -13,18 +13,18 @@ struct Explanation {
 
 // cuInit has one code for several causes, which the machine tells apart.
 Explanation explain_no_access(int status) {
-    const auto mask = Environment::current().get("CUDA_VISIBLE_DEVICES");
-    if (mask && (status == cu::error_no_device || status == cu::error_invalid_device))
-        return {fmt::format("CUDA_VISIBLE_DEVICES={} {}", shell_quote(*mask),
-                            status == cu::error_no_device ? "names no usable card"
-                                                          : "names a card twice, or one that has failed"),
-                "unset it, or take indices from 'gpurunctl list'"};
     if (!path_exists("/dev/nvidiactl"))
         return {
             "/dev/nvidiactl is missing: the nvidia kernel module is not loaded, or this container has no GPU",
             "run 'nvidia-modprobe -c 0 -u', or give the container a GPU"};
     if (access("/dev/nvidiactl", R_OK | W_OK) != 0)
         return {"this user may not open /dev/nvidiactl", "join the group that owns it"};
+    const auto mask = Environment::current().get("CUDA_VISIBLE_DEVICES");
+    if (mask && (status == cu::error_no_device || status == cu::error_invalid_device))
+        return {fmt::format("CUDA_VISIBLE_DEVICES={} {}", shell_quote(*mask),
+                            status == cu::error_no_device ? "names no usable card"
+                                                          : "names a card twice, or one that has failed"),
+                "unset it, or take indices from 'gpurunctl list'"};
     if (!path_exists("/dev/nvidia-uvm"))
         return {"/dev/nvidia-uvm is missing: the nvidia_uvm kernel module is not loaded",
                 "run 'nvidia-modprobe -c 0 -u'"};

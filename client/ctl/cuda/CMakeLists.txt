@@ -1,1 +1,1 @@
-gpurun_library(ctl_cuda gpurun_cli gpurun_cuda)
+gpurun_library(ctl_cuda gpurun_cli gpurun_cuda_selftest gpurun_cuda_topology gpurun_names gpurun_units)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "client/ctl/cli/command_line.h"
+
+namespace gpurun {
+
+void add_topology_command(CommandLine& gpurunctl);
+
+} // namespace gpurun

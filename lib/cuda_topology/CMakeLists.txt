@@ -1,0 +1,1 @@
+gpurun_library(cuda_topology gpurun_cuda)
