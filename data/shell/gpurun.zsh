@@ -5,17 +5,26 @@ typeset -ga __gpurun_names
 
 __gpurun_release() {
     emulate -L zsh
-    (( $#__gpurun_names )) && unfunction -- $__gpurun_names 2>/dev/null
+    local name
+    for name in $__gpurun_names; do
+        [[ $functions[$name] == *'gpurun -- '* ]] && unfunction -- $name
+    done
     __gpurun_names=()
 }
 
+# The arguments are the operator that ends a command, and its words.
 __gpurun_wrap() {
     emulate -L zsh
-    local name
-    (( $# && ! $+builtins[$1] && ! $+functions[$1] )) || return 0
-    name=$(command gpurunctl steered-name -- "$@" 2>/dev/null) || return 0
-    (( $+builtins[$name] || $+functions[$name] )) && return 0
-    functions[$name]='command gpurun -- '${(q)name}' "$@"'
+    local name start=command
+    (( $# > 1 && ! $+builtins[$2] )) && [[ $3 != '()' ]] || return 0
+    name=$(command gpurunctl steered-name -- "${@:2}" 2>/dev/null) || return 0
+    if (( ! $__gpurun_names[(Ie)$name] )); then
+        (( $+builtins[$name] || $+functions[$name] )) && return 0
+        # In the background, $! and signals have to mean the program.
+        [[ $1 == '&'(|'!'|'|') ]] &&
+            start='(( ZSH_SUBSHELL )) && exec gpurun -- '${(q)name}' "$@"; command'
+    fi
+    functions[$name]=$start' gpurun -- '${(q)name}' "$@"'
     __gpurun_names+=($name)
 }
 
@@ -26,7 +35,7 @@ __gpurun_before_line() {
     for word in ${(z)3} ';'; do
         case $word in
         ';' | '&' | '&!' | '&|' | '&&' | '||' | '|' | '|&' | '(' | ')' | '{' | '}')
-            __gpurun_wrap $words
+            __gpurun_wrap $word $words
             words=() ;;
         *) (( ! $#words && $reswords[(Ie)$word] )) || words+=($word) ;;
         esac

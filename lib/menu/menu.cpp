@@ -154,6 +154,7 @@ Result<MenuState> set_up_menu(const MenuPlaces& places) {
     for (const auto& [path, target] : session_links(places))
         if (auto linked = put_link(places, path, target); !linked)
             return fail(linked.error());
+    std::ignore = make_noted_directories(places, places.cache); // Launches also work without a cache.
     if (auto saved = places.save_sources(); !saved)
         return fail(saved.error());
     return update_menu(places);

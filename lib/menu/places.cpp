@@ -44,7 +44,7 @@ void add_exports(MenuPlaces& places) {
 
 Result<MenuPlaces> MenuPlaces::find(const Environment& environment) {
     MenuPlaces places{environment, gpurun::config_home(environment), gpurun::data_home(environment)};
-    if (places.config_home.empty() || places.data_home.empty())
+    if (places.config_home.empty() || places.data_home.empty() || cache_home(environment).empty())
         return fail("the menu needs a home directory; set HOME");
     while (places.data_home.ends_with('/'))
         places.data_home.pop_back();
@@ -55,6 +55,7 @@ Result<MenuPlaces> MenuPlaces::find(const Environment& environment) {
         return fail("desktops cannot use a menu in {}, because of the '{}' in that path; set XDG_DATA_HOME",
                     places.data_home, places.data_home[at]);
     places.menu = places.data_home + "/gpurun/menu";
+    places.cache = cache_home(environment) + "/gpurun";
 
     const Strings directories = data_directories(environment);
     for (const std::string& directory : std::span(directories).subspan(1))

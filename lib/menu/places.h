@@ -11,6 +11,7 @@ struct MenuPlaces {
     std::string config_home;
     std::string data_home;
     std::string menu;        // The data directory that goes first on XDG_DATA_DIRS.
+    std::string cache;       // What launches from the menu leave behind.
     Strings sources;         // The data directories behind it, in order; never data_home.
     Strings flatpak_exports; // Some of the sources.
 

@@ -55,6 +55,7 @@ std::string launch_script() {
 std::string upkeep_script(const MenuPlaces& places) {
     return fill_template(menu_upkeep_template, {{"GPURUNCTL", shell_quote(sibling_program("gpurunctl"))},
                                                 {"MENU", shell_quote(places.menu)},
+                                                {"CACHE", shell_quote(places.cache)},
                                                 {"CONFIG_HOME", shell_quote(places.config_home)},
                                                 {"DATA_HOME", shell_quote(places.data_home)}});
 }

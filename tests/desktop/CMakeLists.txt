@@ -1,2 +1,1 @@
-gpurun_test(desktop gpurun_desktop_entry)
-add_dependencies(desktop_test gpurun gpurunctl gpurund)
+gpurun_test(desktop gpurun_desktop_entry gpurun_simulator)

@@ -51,8 +51,7 @@ bool is_shell_assignment(const std::string& word) {
 }
 
 bool calls_for_steering(const Decision& decision) {
-    return !decision.host && (decision.verdict == Verdict::discrete || decision.compute || decision.light ||
-                              decision.basis <= Basis::system_rule);
+    return !decision.host && (decision.verdict == Verdict::discrete || decision.compute || decision.light);
 }
 
 // Prints the command's name if gpurun would do anything for it. The hooks leave all others untouched.
@@ -68,7 +67,7 @@ Result<int> print_steered_name(const std::string& text, Format format) {
 
     const std::string& program = command.argv[0];
     // In `make && ./game` the program is not there yet, so only gpurun itself can tell.
-    const bool unknown = contains(program, "/") && !path_exists(program);
+    const bool unknown = contains(program, "/") && !program.ends_with('/') && !path_exists(program);
     if (!unknown && !calls_for_steering(decide_for_launch(command)))
         return exit_failed;
     if (format == Format::json)
