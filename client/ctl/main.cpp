@@ -4,6 +4,7 @@
 #include "client/ctl/diagnosis/commands.h"
 #include "client/ctl/jobs/commands.h"
 #include "client/ctl/overview/commands.h"
+#include "client/ctl/switching/commands.h"
 
 int main(int argc, char** argv) {
     using namespace gpurun;
@@ -14,5 +15,6 @@ int main(int argc, char** argv) {
     add_jobs_commands(gpurunctl);
     add_cuda_commands(gpurunctl);
     add_desktop_commands(gpurunctl);
+    add_switching_commands(gpurunctl);
     return gpurunctl.run(Strings(argv + 1, argv + argc));
 }

@@ -1,1 +1,1 @@
-gpurun_library(daemon_isolation gpurun_daemon_core)
+gpurun_library(daemon_isolation gpurun_daemon_core gpurun_holders gpurun_isolation)

@@ -1,1 +1,1 @@
-gpurun_library(daemon_switching gpurun_daemon_core)
+gpurun_library(daemon_switching gpurun_daemon_core gpurun_switching)

@@ -7,18 +7,6 @@
 namespace gpurun {
 namespace {
 
-Result<> run_tool(const Strings& argv) {
-    const auto ended = capture({.argv = argv}, std::chrono::seconds(30));
-    if (!ended)
-        return fail(ended.error());
-    if (ended->status == 0)
-        return {};
-    const auto complaints = split(ended->error, "\n");
-    if (complaints.empty())
-        return fail("{} ended with status {}", argv.front(), ended->status);
-    return fail("{}", complaints.back());
-}
-
 // bbswitch reports success for a request that it ignores.
 Result<> set_bbswitch(const Gpu& card, Bbswitch wanted) {
     if (auto written = write_attribute(bbswitch_path, wanted == Bbswitch::on ? "ON" : "OFF"); !written)

@@ -1,6 +1,7 @@
 #include "client/ctl/switching/commands.h"
 
 #include "base/files.h"
+#include "base/paths.h"
 #include "base/report.h"
 #include "client/ctl/switching/actions.h"
 #include "machine/discover.h"
@@ -15,9 +16,10 @@ namespace {
 
 Result<> switch_card(bool on) {
     // A restarted daemon may ask while the helper of its predecessor is still at work.
-    const UniqueFd turn(open("/sys/module", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (flock(turn.get(), LOCK_EX) != 0)
-        return fail_errno(errno, "cannot wait for another switch to end");
+    const std::string lock = runtime_directory(Environment::current()) + "/switch.lock";
+    const UniqueFd turn(open(lock.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    if (!turn || flock(turn.get(), LOCK_EX) != 0)
+        return fail_errno(errno, "cannot lock {}", lock);
 
     const Snapshot machine = discover_gpus();
     const Gpu* card = switchable_card(machine);

@@ -1,1 +1,1 @@
-gpurun_library(launcher_isolation gpurun_launcher_core)
+gpurun_library(launcher_isolation gpurun_launcher_core gpurun_cache gpurun_holders)

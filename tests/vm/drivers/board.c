@@ -22,10 +22,8 @@ static void allow_d3cold(struct pci_dev* device) {
 static int on_pci_event(struct notifier_block* block, unsigned long event, void* data) {
     struct pci_dev* device = to_pci_dev(data);
 
-    if (event == BUS_NOTIFY_ADD_DEVICE && device->bus->number == 2) {
+    if (event == BUS_NOTIFY_ADD_DEVICE && device->bus->number == 2)
         disguise(device, PCI_VENDOR_ID_ATI, 0x73ff, 0x030000); // Radeon RX 6600
-        dev_set_removable(&device->dev, DEVICE_REMOVABLE);
-    }
     return NOTIFY_OK;
 }
 
@@ -35,7 +33,9 @@ static int __init board_init(void) {
     struct pci_dev* integrated = pci_get_domain_bus_and_slot(0, 0, PCI_DEVFN(2, 0));
     struct pci_dev* card = pci_get_domain_bus_and_slot(0, 1, PCI_DEVFN(0, 0));
     struct pci_dev* audio = pci_get_domain_bus_and_slot(0, 1, PCI_DEVFN(0, 1));
+    struct pci_dev* external_port = pci_get_domain_bus_and_slot(0, 0, PCI_DEVFN(4, 0));
 
+    dev_set_removable(&external_port->dev, DEVICE_REMOVABLE);
     disguise(integrated, PCI_VENDOR_ID_INTEL, 0x9a49, 0x030000); // Iris Xe
     disguise(card, PCI_VENDOR_ID_NVIDIA, 0x25a2, 0x030200);      // GeForce RTX 3050 Mobile
     disguise(audio, PCI_VENDOR_ID_NVIDIA, 0x2291, 0x040300);

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -22,11 +23,21 @@ started = []
 _scenario_start = 0.0
 
 
+def log_in(user):
+    """Opens a login session, with the user's own service manager, that lasts as long as the guest."""
+    session = Path(f"/run/session-of-{user}")
+    if session.exists():
+        return
+    shell = subprocess.Popen(["runuser", "-l", user, "-c", "cat /proc/self/cgroup; exec sleep infinity"],
+                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+    session.write_text("/sys/fs/cgroup" + shell.stdout.readline().removeprefix("0::"))
+
+
 def as_user(command, user):
     """The command with the identity and, as after a login, the cgroup of `user`; its pid stays the same."""
     if user == "root":
         return ["sh", "-c", f"exec {command}"]
-    return ["sh", "/tests/as-user", user, "sh", "-c", f"exec {command}"]
+    return ["sh", "/tests/programs/as-user", user, "sh", "-c", f"exec {command}"]
 
 
 def attempt(command, user="root", timeout=120):
@@ -47,10 +58,17 @@ def start(command, user="alice"):
     return process
 
 
+def read_line(process):
+    assert select.select([process.stdout], [], [], 60)[0], f"{process.args[-1]} printed nothing"
+    return process.stdout.readline().strip()
+
+
 def end(process):
     with contextlib.suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+    process.stdin.close()
+    process.stdout.close()
 
 
 def ctl(command, user="alice"):
@@ -146,4 +164,5 @@ def begin_journal():
 
 
 def journal():
-    return attempt(f"journalctl -q -n 25 -o short-monotonic --since @{_scenario_start:.3f}").stdout
+    lines = attempt(f"journalctl -q -o short-monotonic --since @{_scenario_start:.3f}").stdout.splitlines()
+    return "\n".join(lines[-25:])

@@ -28,7 +28,8 @@ class Report(unittest.TestResult):
     def addFailure(self, test, err):
         self.failed += 1
         self.show("FAIL", test)
-        print(*traceback.format_exception(*err), machine.journal(), sep="")
+        frames = [frame for frame in traceback.extract_tb(err[2]) if Path(frame.filename).parent == HERE]
+        print(*traceback.format_list(frames), *traceback.format_exception_only(err[1]), machine.journal(), sep="")
 
     addError = addFailure
 
