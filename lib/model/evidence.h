@@ -23,17 +23,17 @@ struct Identity {
 };
 
 // One signal of data/signals/, seen in the program.
-struct Finding {
+struct Sighting {
     std::string signal;
     std::string detail; // Where or what, such as a library's name.
 
-    bool operator==(const Finding&) const = default;
+    bool operator==(const Sighting&) const = default;
 };
 
 // What inspection saw, before anything is weighed.
 struct Evidence {
     Identity identity;
-    std::vector<Finding> findings;
+    std::vector<Sighting> findings;
     bool desktop_entry_prefers_discrete = false;
     // Runs in a container with its own drivers (Flatpak, Snap, Steam's runtime), where host paths mean
     // nothing.

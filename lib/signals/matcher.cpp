@@ -56,8 +56,8 @@ bool Matcher::offer(Source source, std::string_view fact, std::string_view shown
     return !found.empty();
 }
 
-std::vector<Finding> Matcher::findings() const {
-    std::vector<Finding> findings;
+std::vector<Sighting> Matcher::findings() const {
+    std::vector<Sighting> findings;
     for (size_t signal = 0; signal < catalogue_.size(); ++signal) {
         Strings facts;
         for (const auto& match : matches_[signal])

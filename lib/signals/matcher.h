@@ -22,7 +22,7 @@ public:
     bool offer(Source source, std::string_view fact, std::string_view shown = {});
 
     // The signals that have reached their minimum.
-    std::vector<Finding> findings() const;
+    std::vector<Sighting> findings() const;
 
 private:
     struct Pattern {

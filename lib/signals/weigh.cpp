@@ -18,10 +18,10 @@ bool includes_any(const std::vector<Seen>& seen, const Strings& ids) {
 }
 
 // Each signal once, heaviest first, without those whose conditions fail.
-std::vector<Seen> counted_signals(const std::vector<Finding>& findings) {
+std::vector<Seen> counted_signals(const std::vector<Sighting>& findings) {
     std::vector<Seen> seen;
     for (const Signal& signal : builtin_catalogue())
-        if (const auto found = std::ranges::find(findings, signal.id, &Finding::signal);
+        if (const auto found = std::ranges::find(findings, signal.id, &Sighting::signal);
             found != findings.end())
             seen.push_back({&signal, found->detail});
 
