@@ -37,7 +37,7 @@ void read_open_files(std::span<const Gpu> gpus, Readings& readings) {
     for (const Gpu& gpu : gpus)
         readings[gpu.address].from_open_files = true;
     for (const Holder& holder : find_holders(gpus).holders)
-        if (holder.computes())
+        if (holder.computes() && holder.name != "gpurunctl") // The warm helper uses no card.
             readings[holder.gpu].card.processes.push_back({holder.pid});
 }
 

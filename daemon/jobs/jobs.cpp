@@ -44,6 +44,10 @@ public:
             return scheduler_.cancel(client, request.body.at("id"));
         });
         server.handle("jobs", [this](const Client& client, Message&) { return list_jobs(client); });
+        server.handle("irregular-cards", [this](const Client& client, Message&) {
+            client->send({{"cards", scheduler_.irregular_cards()}});
+            return Result<>();
+        });
         server.handle("warm", [this](const Client& client, Message&) {
             if (std::ranges::any_of(daemon_.inventory.snapshot().gpus, &Gpu::uses_nvidia_driver))
                 warmth_.keep_for(client->pid());

@@ -22,6 +22,8 @@ public:
     // Running jobs, then waiting ones in the order of their turns.
     std::vector<const Job*> in_order();
 
+    Strings irregular_cards() const { return survey_.irregular_cards(); }
+
 private:
     // admission.cpp
     void resume(const Client& client, JobRequest request);

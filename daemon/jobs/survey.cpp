@@ -1,7 +1,7 @@
 #include "daemon/jobs/survey.h"
 
-#include "base/files.h"
 #include "holders/holders.h"
+#include "jobs/card_facts.h"
 #include "jobs/lineage.h"
 #include "machine/discover.h"
 #include "scheduling/placement.h"
@@ -46,7 +46,7 @@ void Survey::follow_inventory() {
         entry.gpu.power = read_power(gpu.sysfs_path);
         if (entry.lock)
             continue;
-        entry.numa_node = parse_integer<int>(read_attribute(gpu.sysfs_path + "/numa_node")).value_or(-1);
+        entry.idle = slot_of(gpu);
         if (auto lock = CardLock::open(gpu))
             entry.lock = std::move(*lock);
     }
@@ -95,15 +95,13 @@ void Survey::take(Wishes wishes, std::function<void()> done) {
 
 void Survey::add_slots(const Entry& entry, const Wishes& wishes) {
     const Card card = entry.reading ? entry.reading->card : Card{};
-    Slot common{.address = entry.gpu.address,
-                .error = card.error,
-                .asleep = entry.gpu.power.asleep() && !entry.fresh,
-                .drives_display = entry.gpu.drives_display() || card.drives_display,
-                .exclusive = card.exclusive,
-                .sysfs_path = entry.gpu.sysfs_path,
-                .numa_node = entry.numa_node,
-                .nvlink_peers = card.nvlink_peers,
-                .on_nvswitch = card.nvswitch_links > 0};
+    Slot common = entry.idle;
+    common.error = card.error;
+    common.asleep = entry.gpu.power.asleep() && !entry.fresh;
+    common.drives_display = entry.gpu.drives_display() || card.drives_display;
+    common.exclusive = card.exclusive;
+    common.nvlink_peers = card.nvlink_peers;
+    common.on_nvswitch = card.nvswitch_links > 0;
     if (entry.gpu.power.status == "error")
         common.error = "it did not wake";
     else if (!entry.lock)

@@ -41,7 +41,7 @@ private:
     struct Entry {
         Gpu gpu;
         std::optional<CardLock> lock;
-        int numa_node = -1;
+        Slot idle;
         CardClaims claims;
         std::optional<Reading> reading; // The latest; only its lasting facts hold unless `fresh`.
         bool fresh = false;

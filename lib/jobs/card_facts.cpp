@@ -7,6 +7,14 @@
 
 namespace gpurun {
 
+Slot slot_of(const Gpu& gpu) {
+    return {.address = gpu.address,
+            .asleep = gpu.power.asleep(),
+            .drives_display = gpu.drives_display(),
+            .sysfs_path = gpu.sysfs_path,
+            .numa_node = parse_integer<int>(read_attribute(gpu.sysfs_path + "/numa_node")).value_or(-1)};
+}
+
 bool can_runtime_suspend(const Gpu& gpu) {
     if (gpu.power.asleep())
         return true;

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "model/gpu.h"
+#include "scheduling/slot.h"
 
 namespace gpurun {
+
+// An idle card, as far as sysfs describes it.
+Slot slot_of(const Gpu& gpu);
 
 // Whether the kernel would ever put this NVIDIA card to sleep, as things are set now.
 bool can_runtime_suspend(const Gpu& gpu);

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include <thread>
@@ -10,10 +11,10 @@ namespace gpurun {
 namespace {
 
 // An abstract name needs no directory, leaves nothing behind, and can be bound by only one of many rivals.
-// Containers and Slurm jobs can share such names, so it also tells apart those that see other processes or
+// Containers can share such names, so it also tells apart those that see other processes or
 // cards.
 std::string embedded_socket_name(const Environment& environment) {
-    std::string surroundings = runtime_directory(environment) + environment.value("SLURM_JOB_ID");
+    std::string surroundings = runtime_directory(environment);
     for (const char* path : {"/proc/self/ns/pid", "/sys/bus/pci/devices"})
         if (struct stat file{}; stat(path, &file) == 0)
             surroundings += fmt::format(" {}:{}", file.st_dev, file.st_ino);
@@ -34,17 +35,22 @@ Result<> start_embedded(const UniqueFd& listener, const Environment& environment
     const std::string program = sibling_program("gpurund");
     if (access(program.c_str(), X_OK) != 0)
         return fail_errno(errno, "cannot run {}", program);
+    // A job's keeper must not adopt the daemon as part of the job.
+    int adopts = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &adopts);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
     const pid_t child = fork();
-    if (child < 0)
-        return fail_errno(errno, "cannot run {}", program);
     if (child == 0)
         _exit(!spawn({.argv = {program, "--embedded"},
                       .environment = environment,
                       .input = listener.get(),
                       .directory = "/",
                       .new_session = true}));
-    wait_for_exit(child);
-    return {};
+    const Result<> started = child > 0 ? Result<>() : fail_errno(errno, "cannot run {}", program);
+    if (started)
+        wait_for_exit(child);
+    prctl(PR_SET_CHILD_SUBREAPER, adopts);
+    return started;
 }
 
 } // namespace
@@ -56,8 +62,8 @@ Result<Channel> connect_to_job_daemon(const Environment& environment) {
     return connect_to_embedded(embedded_socket_name(environment));
 }
 
-Result<Channel> connect_or_start_daemon(const Environment& environment) {
-    const auto deadline = Clock::now() + std::chrono::seconds(10);
+Result<Channel> connect_or_start_daemon(const Environment& environment, std::chrono::milliseconds patience) {
+    const auto deadline = Clock::now() + patience;
     while (true) {
         auto channel = connect_to_job_daemon(environment);
         const int cause = channel ? 0 : channel.error().code;

@@ -18,6 +18,9 @@ namespace gpurun {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Demand, count, memory_bytes, allowed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeEnds, input, output)
 
+// Holds the id of the job that a program is part of.
+inline constexpr std::string_view job_variable = "GPURUN_JOB";
+
 struct GrantedSlot {
     std::string address;
     unsigned instance = 0;
@@ -50,6 +53,8 @@ struct JobRequest {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, since, may_wait, grant,
                                                 lingering)
 
+inline constexpr uid_t unknown_user = -1;
+
 // An entry in the answer to "jobs".
 struct JobSummary {
     JobId id = 0;
@@ -59,7 +64,7 @@ struct JobSummary {
     unsigned count = 0;
     uint64_t memory_bytes = 0;
     Strings gpus;
-    int64_t seconds = 0; // Since it began to wait, or to run.
+    int64_t seconds = 0; // Since it began to wait, or to run; -1 in a job of another daemon.
     std::string command; // Empty in another user's job.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobSummary, id, parent, uid, state, count, memory_bytes, gpus,

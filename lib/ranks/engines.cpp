@@ -109,6 +109,15 @@ std::optional<EngineRank> find_engine_rank(const Environment& environment) {
     return std::nullopt;
 }
 
+void export_engine_rank(const EngineRank& engine, const RankPlace& among_cards, size_t cards,
+                        Environment& environment) {
+    RankPlace place = engine.place;
+    if (cards > 0)
+        place.local_rank = cards_of_rank(among_cards, cards).front();
+    export_rank(place, engine.rendezvous, environment);
+    export_rank_cards(among_cards, cards, environment);
+}
+
 bool inside_slurm(const Environment& environment) {
     return !environment.value("SLURM_JOB_ID").empty();
 }

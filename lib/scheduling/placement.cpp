@@ -115,6 +115,11 @@ Candidates find_candidates(std::span<const Slot> slots, const Demand& demand) {
     return candidates;
 }
 
+std::string describe_demand(size_t count, uint64_t memory_bytes) {
+    return fmt::format("{} GPU{}{}", count == 0 ? "all" : std::to_string(count), count == 1 ? "" : "s",
+                       memory_bytes > 0 ? " with " + format_size(memory_bytes) : "");
+}
+
 Result<> check_feasible(std::span<const Slot> slots, const Demand& demand) {
     const Candidates candidates = find_candidates(slots, demand);
     if (candidates.enough())
@@ -134,9 +139,7 @@ Result<> check_feasible(std::span<const Slot> slots, const Demand& demand) {
             causes.push_back(fmt::format("{} has {}", slot.address, format_size(slot.total_bytes)));
     }
     causes.erase(std::unique(causes.begin(), causes.end()), causes.end());
-    return fail("cannot reserve {} GPU{}{}: {} can be had{}", candidates.needed,
-                candidates.needed == 1 ? "" : "s",
-                demand.memory_bytes > 0 ? " with " + format_size(demand.memory_bytes) : "",
+    return fail("cannot reserve {}: {} can be had{}", describe_demand(candidates.needed, demand.memory_bytes),
                 candidates.slots.empty() ? "none" : fmt::format("only {}", candidates.slots.size()),
                 causes.empty() ? "" : " (" + join(causes, "; ") + ")");
 }

@@ -14,6 +14,9 @@ struct Candidates {
 };
 Candidates find_candidates(std::span<const Slot> slots, const Demand& demand);
 
+// "2 GPUs with 8 GiB"
+std::string describe_demand(size_t count, uint64_t memory_bytes);
+
 // Fails, with the reason, for a demand that no amount of waiting would satisfy.
 Result<> check_feasible(std::span<const Slot> slots, const Demand& demand);
 

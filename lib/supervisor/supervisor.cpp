@@ -123,8 +123,6 @@ void let_go_of_everything_but(std::vector<int> kept) {
 [[noreturn]] void become_keeper(const SupervisedJob& job, std::span<const RankOutput> outputs,
                                 const Inheritance& inheritance, int launcher_socket) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (job.tenancy != nullptr)
-        job.tenancy->begin();
     std::vector<pid_t> ranks;
     for (unsigned rank = 0; rank < job.ranks; ++rank) {
         const pid_t pid = fork();
@@ -176,7 +174,7 @@ Result<JobOutcome> supervise(const SupervisedJob& job) {
     to_launcher.reset();
     LineRelay relay;
     for (size_t rank = 0; rank < outputs->size(); ++rank) {
-        const std::string tag = job.tag_output ? fmt::format("[{}] ", rank) : "";
+        const std::string tag = job.tag_output ? fmt::format("[{}] ", job.first_rank + rank) : "";
         relay.add(std::move((*outputs)[rank].output.read_end), STDOUT_FILENO, tag);
         relay.add(std::move((*outputs)[rank].error.read_end), STDERR_FILENO, tag);
     }

@@ -13,7 +13,6 @@ public:
     enum class News { none, cancelled, expired };
 
     virtual ~Tenancy() = default;
-    virtual void begin() = 0;
     // Those that the keeper must leave open.
     virtual std::vector<int> descriptors() const = 0;
     // read_news() is called when this is readable, and a few times a second while it is -1.
@@ -26,6 +25,7 @@ public:
 
 struct SupervisedJob {
     unsigned ranks = 1;
+    unsigned first_rank = 0; // Its number in the tags.
     bool tag_output = false;
     // Runs in a new process and replaces it with the rank's program, or else gives an exit status.
     std::function<int(unsigned rank)> exec_rank;

@@ -1,1 +1,1 @@
-gpurun_library(ctl_jobs gpurun_cli)
+gpurun_library(ctl_jobs gpurun_cli gpurun_jobs gpurun_claims)

@@ -1,1 +1,1 @@
-gpurun_library(launcher_jobs gpurun_launcher_core)
+gpurun_library(launcher_jobs gpurun_launcher_isolation gpurun_jobs gpurun_claims gpurun_ranks gpurun_supervisor)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "client/launcher/jobs/compute_cards.h"
+
+namespace gpurun {
+
+// The visible cards with those that jobs have reserved at the end, and otherwise `best` at the front.
+// Nothing where none is reserved, or where a mask in that order could hide a card.
+std::optional<ComputeDevices> unreserved_first(const Snapshot& machine, const ComputeCards& cards,
+                                               const Environment& environment, const Gpu* best = nullptr);
+
+} // namespace gpurun

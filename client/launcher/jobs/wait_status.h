@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/process.h"
+#include "scheduling/slot.h"
+
+namespace gpurun {
+
+// Tells the user that a job is waiting: in a line that is kept up to date on a terminal, and otherwise once.
+class WaitStatus {
+public:
+    explicit WaitStatus(const Demand& demand);
+    WaitStatus(const WaitStatus&) = delete;
+    ~WaitStatus();
+
+    void set_place(JobId job, size_t ahead);
+    bool is_waiting() const { return !text_.empty(); }
+    bool is_live() const { return on_terminal_; }
+    void redraw();
+
+private:
+    std::string wanted_;
+    std::string text_;
+    Clock::time_point since_ = Clock::now();
+    bool on_terminal_;
+    bool drawn_ = false;
+};
+
+} // namespace gpurun
