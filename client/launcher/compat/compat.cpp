@@ -27,9 +27,15 @@ Run COMMAND on the discrete GPU, like 'gpurun --discrete'.
   -V, --version           Show the version
 
 Accepted and ignored, as there is no second X server and no bridge to it:
-  -b, --bridge METHOD        -c, --vgl-compress METHOD  --vgl-options OPTIONS
-  -C, --config FILE          -d, --display DISPLAY      --primus-ldpath PATH
-  -l, --ldpath PATH          -s, --socket FILE          --no-xorg
+  -b, --bridge METHOD
+  -c, --vgl-compress METHOD
+      --vgl-options OPTIONS
+      --primus-ldpath PATH
+  -C, --config FILE
+  -d, --display DISPLAY
+  -l, --ldpath PATH
+  -s, --socket FILE
+      --no-xorg
 )";
 
 enum CompatOption { failsafe = 256, no_failsafe, show_status, ignored };

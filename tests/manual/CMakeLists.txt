@@ -1,0 +1,1 @@
+gpurun_test(manual gpurun_ctl_desktop gpurun_simulator)
