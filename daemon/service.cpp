@@ -10,6 +10,7 @@
 #include "daemon/switcheroo/switcheroo.h"
 #include "daemon/switching/switching.h"
 #include "daemon/wakes/wakes.h"
+#include "daemon/watchdog.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -73,7 +74,7 @@ std::array<Watch, 3> handle_signals(Daemon& daemon) {
 }
 
 Result<> run_loop(Daemon& daemon) {
-    if (const int status = daemon.loop.run(); status < 0)
+    if (const int status = run_under_watchdog(daemon.loop); status < 0)
         return fail_errno(-status, "the event loop failed");
     return {};
 }
@@ -109,7 +110,6 @@ Result<> run_system_daemon() {
     const std::array features{start_jobs(daemon),  start_isolation(daemon),  start_switching(daemon),
                               start_wakes(daemon), start_switcheroo(daemon), start_manager(daemon)};
     daemon.server.serve(std::move(*listener), std::nullopt);
-    sd_event_set_watchdog(daemon.loop.get(), 1);
     sd_notify(0, "READY=1");
     return run_loop(daemon);
 }

@@ -19,16 +19,24 @@
 namespace gpurun {
 namespace {
 
+// What the user chose stands, but it still matters whether the program computes or runs in a sandbox.
 Decision decide(const LaunchOptions& options, const Command& command) {
+    Decision found = decide_for_launch(command);
+    const auto chosen = [&](Verdict verdict, Basis basis, const std::string& reason) {
+        return Decision{.verdict = verdict,
+                        .basis = basis,
+                        .compute = found.compute && verdict == Verdict::discrete,
+                        .sandboxed = found.sandboxed,
+                        .reasons = {reason},
+                        .warnings = found.warnings};
+    };
     if (options.names_gpu())
-        return {.verdict = options.kind == GpuKind::integrated ? Verdict::integrated : Verdict::discrete,
-                .basis = Basis::flag,
-                .reasons = {"You asked for it."}};
+        return chosen(options.kind == GpuKind::integrated ? Verdict::integrated : Verdict::discrete,
+                      Basis::flag, "You asked for it.");
     if (const Strings inherited = inherited_offload(command.environment); !inherited.empty())
-        return {.verdict = Verdict::discrete,
-                .basis = Basis::inherited_variables,
-                .reasons = {fmt::format("The environment has {}.", join(inherited, " "))}};
-    return decide_for_launch(command);
+        return chosen(Verdict::discrete, Basis::inherited_variables,
+                      fmt::format("The environment has {}.", join(inherited, " ")));
+    return found;
 }
 
 Result<const Gpu*> pick_gpu(const LaunchOptions& options, Launch& launch) {
@@ -37,7 +45,7 @@ Result<const Gpu*> pick_gpu(const LaunchOptions& options, Launch& launch) {
     if (options.gpu)
         return require_gpu(launch.machine, *options.gpu);
     if (options.kind)
-        return require_gpu(launch.machine, *options.kind);
+        return require_gpu(launch.machine, *options.kind, launch.decision.compute);
     if (launch.decision.basis == Basis::inherited_variables)
         return inherited_gpu(launch.machine, launch.command.environment);
     return choose_gpu(launch.machine, launch.decision);

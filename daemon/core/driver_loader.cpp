@@ -10,15 +10,15 @@ Result<> load_nvidia_driver() {
     // A blacklisted driver is the administrator's choice, which nvidia-modprobe would override.
     if (!path_exists("/sys/module/nvidia"))
         std::ignore = run_tool({"modprobe", "--use-blacklist", "--all", "nvidia", "nvidia_drm"});
-    Strings make_nodes{"nvidia-modprobe", "--create-nvidia-device-file=255"};
+    Strings make_nodes{"nvidia-modprobe", "-c", "255"};
     for (const Gpu& gpu : discover_gpus().gpus)
         if (gpu.uses_nvidia_driver())
-            make_nodes.push_back(fmt::format("--create-nvidia-device-file={}", gpu.index));
-    if (make_nodes.size() == 2)
+            make_nodes.insert(make_nodes.end(), {"-c", std::to_string(gpu.index)});
+    if (make_nodes.size() == 3)
         return fail("NVIDIA's driver did not load");
     if (auto made = run_tool(make_nodes); !made)
         return made;
-    return run_tool({"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"});
+    return run_tool({"nvidia-modprobe", "-u", "-c", "0"});
 }
 
 DriverLoader::DriverLoader(const EventLoop& loop, Inventory& inventory) : inventory_(inventory) {

@@ -56,9 +56,9 @@ void Inventory::refresh() {
         if (const Gpu* known = snapshot_.find(gpu.address);
             known != nullptr && known->pci_id() == gpu.pci_id())
             gpu.name = known->name;
-    identify_nvidia_gpus(machine, runtime_directory_);
     if (!runtime_directory_.empty())
         remember_nvidia_identities(machine, runtime_directory_);
+    identify_nvidia_gpus(machine, runtime_directory_);
     if (std::ranges::count(machine.gpus, "", &Gpu::name) > 0) {
         name_gpus(machine);
         malloc_trim(0); // libpci may just have read, and freed, all of pci.ids.

@@ -47,6 +47,8 @@ Result<Decision> decide_as(uid_t uid, const Command& command) {
     const auto worker = capture(std::move(request), std::chrono::seconds(5));
     if (!worker)
         return fail(worker.error());
+    if (worker->status != 0 && worker->error.empty())
+        return fail("the inspection ended with status {}", worker->status);
     if (worker->status != 0)
         return fail(Error{printable(trim(worker->error)), worker->status == 127 ? ENOENT : 0});
     try {

@@ -25,17 +25,21 @@ std::string known_field(std::string_view text, std::string_view key) {
     return contains(value, "??") || value == "Unknown" ? "" : value;
 }
 
+std::string driver_information(const Gpu& gpu) {
+    return read_attribute("/proc/driver/nvidia/gpus/" + gpu.address + "/information");
+}
+
 } // namespace
 
 void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_directory) {
     for (Gpu& gpu : machine.gpus) {
         if (!gpu.uses_nvidia_driver())
             continue;
-        std::string information;
-        if (reading_information_is_safe(gpu))
-            information = read_attribute("/proc/driver/nvidia/gpus/" + gpu.address + "/information");
-        else if (!runtime_directory.empty())
-            information = read_attribute(identity_file(runtime_directory, gpu));
+        // Asking the driver restarts an awake card's idle time, so a repeated listing would keep it awake.
+        std::string information =
+            runtime_directory.empty() ? "" : read_attribute(identity_file(runtime_directory, gpu));
+        if (known_field(information, "GPU UUID").empty() && reading_information_is_safe(gpu))
+            information = driver_information(gpu);
         gpu.uuid = known_field(information, "GPU UUID");
         gpu.nvidia_minor = parse_integer<unsigned>(field_of(information, "Device Minor"));
         if (std::string model = known_field(information, "Model"); !model.empty())
@@ -45,11 +49,10 @@ void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_director
 
 void remember_nvidia_identities(const Snapshot& machine, const std::string& runtime_directory) {
     for (const Gpu& gpu : machine.gpus) {
-        if (!gpu.nvidia_minor)
+        if (!gpu.uses_nvidia_driver() || !reading_information_is_safe(gpu))
             continue;
-        const std::string text =
-            fmt::format("Device Minor: {}\nGPU UUID: {}\nModel: {}", *gpu.nvidia_minor, gpu.uuid, gpu.name);
-        if (const std::string file = identity_file(runtime_directory, gpu); read_attribute(file) != text)
+        const std::string file = identity_file(runtime_directory, gpu);
+        if (const std::string text = driver_information(gpu); read_attribute(file) != text)
             std::ignore = replace_file(file, text, 0644);
     }
 }

@@ -4,8 +4,8 @@
 
 namespace gpurun {
 
-// Sets the UUID, minor and name of NVIDIA cards. Older drivers wake a card to say these, so for a sleeping
-// one they come from what remember_nvidia_identities() stored in `runtime_directory`, if anything.
+// Sets the UUID, minor and name of NVIDIA cards. Older drivers wake a card to say these, so they
+// come from what remember_nvidia_identities() stored in `runtime_directory`, where it has.
 void identify_nvidia_gpus(Snapshot& machine, const std::string& runtime_directory = "");
 void remember_nvidia_identities(const Snapshot& machine, const std::string& runtime_directory);
 

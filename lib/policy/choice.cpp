@@ -84,8 +84,8 @@ const Gpu* choose_gpu(const Snapshot& machine, const Decision& decision) {
     return best != nullptr && best->power.status != "error" ? best : usual;
 }
 
-Result<const Gpu*> require_gpu(const Snapshot& machine, GpuKind kind) {
-    if (const Gpu* best = best_gpu(machine, kind))
+Result<const Gpu*> require_gpu(const Snapshot& machine, GpuKind kind, bool for_compute) {
+    if (const Gpu* best = best_gpu(machine, kind, for_compute))
         return best;
     const auto idle = std::ranges::find(machine.gpus, kind, &Gpu::kind);
     if (idle != machine.gpus.end())

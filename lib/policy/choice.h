@@ -13,7 +13,7 @@ const Gpu* best_gpu(const Snapshot& machine, GpuKind kind, bool for_compute = fa
 const Gpu* choose_gpu(const Snapshot& machine, const Decision& decision);
 
 // An explicit request is met or refused.
-Result<const Gpu*> require_gpu(const Snapshot& machine, GpuKind kind);
+Result<const Gpu*> require_gpu(const Snapshot& machine, GpuKind kind, bool for_compute = false);
 // `id` is an index, a PCI address or a UUID.
 Result<const Gpu*> require_gpu(const Snapshot& machine, std::string_view id);
 // The same lookup, which also gives a GPU that cannot be used.

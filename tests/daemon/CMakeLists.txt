@@ -1,0 +1,1 @@
+gpurun_test(daemon gpurun_simulator)
