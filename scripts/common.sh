@@ -3,6 +3,8 @@
 set -euo pipefail
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+preset=release
+build_directory=$top/build
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -31,11 +33,11 @@ install_packages() {
 # build TARGET...: silent when there is nothing to do.
 build() {
     install_packages "$top/scripts/packages/build"
-    mkdir -p "$top/build"
+    mkdir -p "$build_directory"
     (
         flock 9
-        [[ -f $top/build/build.ninja ]] ||
-            cmake -S "$top" --preset release --log-level=WARNING -DGPURUN_WERROR="${GPURUN_WERROR:-OFF}"
-        ninja -C "$top/build" -j "$(nproc)" "$@" | sed -u '/^ninja: [En][no]/d; /Re-checking globbed/d'
-    ) </dev/null >&2 9>"$top/build/.lock"
+        [[ -f $build_directory/build.ninja ]] ||
+            cmake -S "$top" --preset "$preset" --log-level=WARNING -DGPURUN_WERROR="${GPURUN_WERROR:-OFF}"
+        ninja -C "$build_directory" -j "$(nproc)" "$@" | sed -u '/^ninja: [En][no]/d; /Re-checking globbed/d'
+    ) </dev/null >&2 9>"$build_directory/.lock"
 }
