@@ -1,0 +1,7 @@
+foreach(page gpurun.1 gpurunctl.1 gpurun-settings.5 org.gpurun.Manager1.5 gpurund.8)
+  string(REGEX MATCH ".$" section ${page})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endforeach()
+foreach(name optirun primusrun prime-run)
+  install(FILES optirun.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME ${name}.1 COMPONENT compat EXCLUDE_FROM_ALL)
+endforeach()
