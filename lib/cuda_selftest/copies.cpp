@@ -8,18 +8,25 @@
 namespace gpurun {
 namespace {
 
-// Noise to send, and a place for what comes back.
+// Noise to send, and a place for what comes back. A check wipes what it has read, so that the next one
+// cannot pass on an earlier copy.
 struct RoundTrip {
     RoundTrip(const Worker& worker, size_t count)
         : sent(worker.context, count), received(worker.context, count) {
         fill_with_noise(sent.words());
+        std::ranges::fill(received.words(), 0);
+    }
+
+    void expect_received(std::span<const uint32_t> expected) const {
+        expect_words(received.words(), expected);
+        std::ranges::fill(received.words(), 0);
     }
 
     void expect_on(const Worker& worker, const DeviceWords& words) const {
-        std::ranges::fill(received.words(), 0);
         worker.stream.download(received.words(), words);
+        worker.stream.clear(words);
         worker.stream.finish();
-        expect_words(received.words(), sent.words());
+        expect_received(sent.words());
     }
 
     HostWords sent;
@@ -43,17 +50,10 @@ double peer_rate(const Worker& from, const Worker& to, size_t count) {
     const DeviceWords source(from.context, count);
     const DeviceWords target(to.context, count);
     from.stream.upload(source, trip.sent.words());
-    const auto clear_target = [&] {
-        to.stream.clear(target);
-        finish_all({&from, &to});
-    };
-    clear_target();
-    const auto check = [&] {
-        trip.expect_on(to, target);
-        clear_target();
-    };
+    to.stream.clear(target);
+    finish_all({&from, &to});
     return copy_rate(
-        from, source.bytes(), [&] { from.stream.copy(target, source); }, check);
+        from, source.bytes(), [&] { from.stream.copy(target, source); }, [&] { trip.expect_on(to, target); });
 }
 
 Measured peer_figures(double rate, const std::string& route, std::string_view words) {
@@ -68,10 +68,10 @@ Measured copy_with_host(const Worker& worker, size_t count) {
     const double up = copy_rate(
         worker, words.bytes(), [&] { worker.stream.upload(words, trip.sent.words()); },
         [&] { trip.expect_on(worker, words); });
-    std::ranges::fill(trip.received.words(), 0);
+    worker.stream.upload(words, trip.sent.words());
     const double down = copy_rate(
         worker, words.bytes(), [&] { worker.stream.download(trip.received.words(), words); },
-        [&] { expect_words(trip.received.words(), trip.sent.words()); });
+        [&] { trip.expect_received(trip.sent.words()); });
     return {fmt::format("{:.1f} GB/s to the card, {:.1f} GB/s back", up, down),
             {{"to_device_gb_per_s", up}, {"to_host_gb_per_s", down}}};
 }
@@ -85,7 +85,7 @@ Measured use_host_memory(const Worker& worker, size_t count) {
                    trip.sent.address_in(worker.context), count, salt);
         worker.stream.finish();
     };
-    const double seconds = median_seconds(run, [&] { expect_words(trip.received.words(), expected); });
+    const double seconds = median_seconds(run, [&] { trip.expect_received(expected); });
     const double rate = gigabytes_per_second(trip.sent.words().size_bytes(), seconds);
     return {fmt::format("{:.1f} GB/s each way", rate), {{"gb_per_s", rate}}};
 }
