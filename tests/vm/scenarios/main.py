@@ -1,4 +1,5 @@
 """Runs the scenarios inside the guest: those whose name contains a word of the file "selection", or all."""
+import importlib
 import sys
 import termios
 import traceback
@@ -10,6 +11,10 @@ import machine
 HERE = Path(__file__).parent
 
 
+def name_of(test):
+    return test.id().replace(".Scenarios.test_", ".")
+
+
 class Report(unittest.TestResult):
     passed = failed = 0
 
@@ -17,7 +22,7 @@ class Report(unittest.TestResult):
         machine.notes.clear()
 
     def show(self, verdict, test):
-        print(verdict, test.id().replace(".Scenarios.test_", "."))
+        print(verdict, name_of(test))
         for note in machine.notes:
             print("      ", note)
 
@@ -34,25 +39,30 @@ class Report(unittest.TestResult):
     addError = addFailure
 
 
+def all_scenarios():
+    # The packages come first, while the machine is untouched.
+    for path in sorted(HERE.glob("*.py"), key=lambda path: (path.stem != "packages", path)):
+        if scenarios := getattr(importlib.import_module(path.stem), "Scenarios", None):
+            yield from unittest.defaultTestLoader.loadTestsFromTestCase(scenarios)
+
+
 def main():
-    settings = termios.tcgetattr(0)
+    settings = termios.tcgetattr(sys.stdin)
     settings[3] &= ~termios.ECHO
-    termios.tcsetattr(0, termios.TCSANOW, settings)
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
 
     words = (HERE / "selection").read_text().split() or [""]
-    modules = [path.stem for path in sorted(HERE.glob("*.py")) if path != Path(__file__)]
-    tests = [test for module in modules if hasattr(__import__(module), "Scenarios")
-             for test in unittest.defaultTestLoader.loadTestsFromTestCase(sys.modules[module].Scenarios)]
-    names = {test.id().replace(".Scenarios.test_", "."): test for test in tests}
+    tests = {name_of(test): test for test in all_scenarios()}
     report = Report()
     for word in words:
-        if not any(word in name for name in names):
-            print(f"FAIL no scenario is named like {word}; there are:", *names, sep="\n  ")
+        if not any(word in name for name in tests):
+            print(f"FAIL no scenario is named like {word}; there are:", *tests, sep="\n  ")
             report.failed += 1
     if not report.failed:
-        unittest.TestSuite(test for name, test in names.items() if any(w in name for w in words)).run(report)
+        unittest.TestSuite(test for name, test in tests.items() if any(w in name for w in words)).run(report)
     print(f"{report.passed} passed, {report.failed} failed")
-    termios.tcdrain(1)
+    termios.tcdrain(sys.stdout)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -9,6 +9,7 @@ from machine import attempt, run, wait_until
 
 CONFIG = Path("/etc/gpurun/config.toml")
 SOCKET = "/run/gpurun/socket"
+MANAGER = "org.gpurun.Manager1 /org/gpurun/Manager1 org.gpurun.Manager1"  # For busctl.
 
 # Programs. Each prints a line once it is under way, and ends when its standard input does.
 USES_CARD = "sh -c 'exec 3<>/dev/nvidia0; echo ready; exec cat'"
@@ -50,7 +51,7 @@ def configure(text):
 
 
 def install():
-    run("dpkg --install /packages/*.deb", timeout=600)
+    run("dpkg --install /packages/gpurun*.deb", timeout=600)
     run("udevadm settle")
 
 
