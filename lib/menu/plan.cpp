@@ -58,7 +58,8 @@ private:
 
         // The desktop would act on these keys by setting variables, which count as the user's choice and
         // outrank every rule. gpurun reads the keys from the original, if it finds the way there.
-        if (decision.basis <= Basis::desktop_entry) {
+        // Steam keeps them unless a rule says otherwise: they are what puts its games on the discrete GPU.
+        if (decision.basis <= Basis::desktop_entry && decision.basis != Basis::host) {
             entry.remove("PrefersNonDefaultGPU");
             entry.remove("X-KDE-RunOnDiscreteGpu");
         }

@@ -56,6 +56,17 @@ TEST_F(MenuChoice, TakesOverTheEntrysPreferenceSoThatRulesOutrankIt) {
     EXPECT_THAT(launch(), EndsWith(on_integrated));
 }
 
+TEST_F(MenuChoice, LeavesSteamsPreferenceToTheDesktopUntilARuleSaysOtherwise) {
+    desktop.add_program("steam");
+    desktop.add_entry("steam", "Exec=steam %U\nPrefersNonDefaultGPU=true");
+    desktop.enable_and_log_in();
+    EXPECT_TRUE(desktop.generated("steam").prefers_discrete_gpu());
+    EXPECT_THAT(launch("steam"), EndsWith("offload=\n"));
+    laptop.run({"gpurunctl", "rule", "set", "steam", "host"});
+    desktop.control("refresh");
+    EXPECT_FALSE(desktop.generated("steam").prefers_discrete_gpu());
+}
+
 TEST_F(MenuChoice, LeavesBusActivationToHostsUntilARuleSaysOtherwise) {
     desktop.add_entry("org.example.Paint", "Exec=paint\nDBusActivatable=true");
     set_rule("host");
