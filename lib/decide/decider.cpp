@@ -24,8 +24,7 @@ std::string sentence_for(const Rule& rule) {
 
 std::string sentence_for(const Promotion& promotion, Duration expiry) {
     return fmt::format("Learned on {}: it {}; this lapses on {} unless use confirms it",
-                       format_date(promotion.learned),
-                       promotion.cuda ? "made sustained use of CUDA" : "saturated the integrated GPU",
+                       format_date(promotion.learned), promotion.cause(),
                        format_date(promotion.expires(expiry)));
 }
 
@@ -74,9 +73,7 @@ Decider::Decider(const Environment& environment, Knowledge knowledge) {
     sources_.push_back(path);
     if (const auto read = store(history_, read_history(path)); !read)
         warnings_.push_back(read.error().message);
-    std::erase_if(history_, [&](const Promotion& each) {
-        return each.expires(settings_.learning.expiry) <= time(nullptr);
-    });
+    drop_expired(history_, settings_.learning.expiry);
 }
 
 Result<Decisions> Decider::decide(View& view) const {
@@ -117,6 +114,14 @@ Decision Decider::decide(const Evidence& evidence, std::string_view typed_name, 
         decision.compute |= promotion->cuda;
     }
     return decision;
+}
+
+bool Decider::may_learn_about(const Evidence& evidence) const {
+    const bool needs_discrete = weigh(evidence, false).verdict == Verdict::discrete;
+    const auto is_ruled = [&](bool on_battery) {
+        return rules_.find({evidence.identity, "", on_battery, needs_discrete}) != nullptr;
+    };
+    return !history_key(evidence.identity).empty() && !(is_ruled(false) && is_ruled(true));
 }
 
 const Promotion* Decider::promotion_of(const Identity& identity) const {

@@ -25,6 +25,9 @@ public:
     // The order of decision, without I/O. `typed_name` is the command's first word.
     Decision decide(const Evidence& evidence, std::string_view typed_name, bool on_battery) const;
 
+    // Whether history could ever decide: not where a rule always does, nor for a host or an interpreter.
+    bool may_learn_about(const Evidence& evidence) const;
+
 private:
     const Promotion* promotion_of(const Identity& identity) const;
 

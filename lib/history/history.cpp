@@ -24,6 +24,10 @@ bool has_sane_times(const Promotion& promotion) {
 
 } // namespace
 
+std::string_view Promotion::cause() const {
+    return cuda ? "made sustained use of CUDA" : "saturated the integrated GPU";
+}
+
 time_t Promotion::expires(Duration expiry) const {
     return confirmed + std::chrono::ceil<std::chrono::seconds>(expiry).count();
 }
@@ -55,6 +59,10 @@ std::string history_path(const Environment& environment) {
 
 std::string damaged_history_path(const std::string& path) {
     return path + ".damaged";
+}
+
+void drop_expired(History& history, Duration expiry) {
+    std::erase_if(history, [&](const Promotion& each) { return each.expires(expiry) <= time(nullptr); });
 }
 
 Result<History> read_history(const std::string& path) {

@@ -15,6 +15,7 @@ struct Promotion {
     time_t learned = 0;
     time_t confirmed = 0;
 
+    std::string_view cause() const;
     time_t expires(Duration expiry) const;
     bool operator==(const Promotion&) const = default;
 };
@@ -32,6 +33,8 @@ std::string history_path(const Environment& environment);
 std::string damaged_history_path(const std::string& path);
 
 using History = std::vector<Promotion>;
+
+void drop_expired(History& history, Duration expiry);
 
 // A missing file is an empty history; a damaged one is the error EBADMSG.
 Result<History> read_history(const std::string& path);

@@ -9,10 +9,15 @@
 namespace gpurun {
 namespace {
 
+// The time between repeats of something, which would spin at zero.
+struct Period {
+    Duration* value;
+};
+
 struct Setting {
     std::string_view section;
     std::string_view key;
-    std::variant<bool*, Duration*, Warm*> value;
+    std::variant<bool*, Duration*, Period, Warm*> value;
 };
 
 std::vector<Setting> settings_of(Settings& settings) {
@@ -23,23 +28,34 @@ std::vector<Setting> settings_of(Settings& settings) {
         {"jobs", "warm_time", &settings.jobs.warm_time},
         {"jobs", "straggler_grace", &settings.jobs.straggler_grace},
         {"learning", "enabled", &settings.learning.enabled},
-        {"learning", "interval", &settings.learning.interval},
+        {"learning", "interval", Period{&settings.learning.interval}},
         {"learning", "sustained", &settings.learning.sustained},
         {"learning", "expiry", &settings.learning.expiry},
     };
 }
 
-Result<> assign(bool& setting, const Json& value) {
-    return store(setting, parse_boolean(value));
+Result<> assign(bool* setting, const Json& value) {
+    return store(*setting, parse_boolean(value));
 }
 
-Result<> assign(Warm& setting, const Json& value) {
-    return store(setting,
+Result<> assign(Warm* setting, const Json& value) {
+    return store(*setting,
                  parse_choice<Warm>(value, std::array<std::string_view, 3>{"auto", "always", "never"}));
 }
 
-Result<> assign(Duration& setting, const Json& value) {
-    return store(setting, parse_duration(value.is_string() ? value.get<std::string>() : dump_json(value)));
+Result<> assign(Duration* setting, const Json& value) {
+    return store(*setting, parse_duration(value.is_string() ? value.get<std::string>() : dump_json(value)));
+}
+
+Result<> assign(Period setting, const Json& value) {
+    constexpr Duration shortest{10};
+    Duration period{};
+    if (auto parsed = assign(&period, value); !parsed)
+        return parsed;
+    if (period < shortest)
+        return fail("{} is shorter than the limit of {}", dump_json(value), format_duration(shortest));
+    *setting.value = period;
+    return {};
 }
 
 void apply_section(const std::vector<Setting>& known, const TomlSection& section, ConfigFile& file) {
@@ -63,7 +79,7 @@ void apply_section(const std::vector<Setting>& known, const TomlSection& section
             file.warn(entry.line, fmt::format("unknown key \"{}\"; [{}] has {}", entry.key, section.name,
                                               join(keys, ", ")));
         else if (const auto assigned =
-                     std::visit([&](auto* value) { return assign(*value, entry.value); }, setting->value);
+                     std::visit([&](auto value) { return assign(value, entry.value); }, setting->value);
                  !assigned)
             file.warn(entry.line, fmt::format("{}: {}", entry.key, assigned.error().message));
     }

@@ -1,1 +1,1 @@
-gpurun_library(ctl_decisions gpurun_cli gpurun_decide gpurun_names)
+gpurun_library(ctl_decisions gpurun_cli gpurun_learning gpurun_names)

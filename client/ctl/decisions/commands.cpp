@@ -7,6 +7,7 @@ namespace gpurun {
 void add_decisions_commands(CommandLine& gpurunctl) {
     add_explain_command(gpurunctl);
     add_rule_commands(gpurunctl);
+    add_learning_commands(gpurunctl);
     add_decision_worker(gpurunctl);
 }
 

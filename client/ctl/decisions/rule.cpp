@@ -42,6 +42,8 @@ Result<Condition> condition_of(const RuleOptions& options) {
     else if (*match == Match::path && !pattern.empty() && !pattern.starts_with("~/") &&
              !pattern.starts_with('*'))
         pattern = (std::filesystem::path(real_path(".")) / pattern).lexically_normal();
+    if (decode_text<std::string>(dump_json(pattern)) != pattern)
+        return fail("a rule file holds only UTF-8; write * for the other bytes of {}", dump_json(pattern));
     return make_condition(*match, pattern, *supply);
 }
 

@@ -1,0 +1,1 @@
+gpurun_library(learning gpurun_decide gpurun_usage)

@@ -1,0 +1,1 @@
+gpurun_library(usage gpurun_holders gpurun_units)
