@@ -1,4 +1,4 @@
-gpurun_library(menu gpurun_cache gpurun_desktop_entry gpurun_settings)
+gpurun_library(menu gpurun_cache gpurun_desktop_entry gpurun_rules)
 set(templates ${PROJECT_SOURCE_DIR}/systemd/desktop)
 gpurun_embed(gpurun_menu ${templates}/launch.in menu_launch_template)
 gpurun_embed(gpurun_menu ${templates}/upkeep.in menu_upkeep_template)

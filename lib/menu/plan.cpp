@@ -6,6 +6,7 @@
 #include "desktop_entry/exec.h"
 #include "menu/applications.h"
 #include "menu/routing.h"
+#include "rules/rule_set.h"
 #include "settings/settings.h"
 
 namespace gpurun {
@@ -13,7 +14,8 @@ namespace {
 
 class MenuPlanner {
 public:
-    explicit MenuPlanner(const MenuPlaces& places) : places_(places), router_(places.menu + "/bin") {
+    explicit MenuPlanner(const MenuPlaces& places)
+        : places_(places), rules_(RuleSet::load(places.environment)), router_(places.menu + "/bin") {
         // Decisions must not differ with who refreshes the menu, and their cache is to go when the menu does.
         environment_ = places.environment;
         environment_.set("XDG_DATA_DIRS", join(places.sources, ":"));
@@ -37,29 +39,44 @@ public:
     }
 
 private:
-    // gpurun decides at each launch, so rules and history apply at once. Only two keys need a look ahead.
-    Decision look_ahead(const DesktopEntry& entry) const {
-        const Strings argv = without_field_codes(split_exec(entry.value("Exec")).value_or(Strings{}));
-        if (argv.empty() || !(entry.flag("DBusActivatable") || entry.prefers_discrete_gpu()))
-            return {};
+    static Strings command_of(const DesktopEntry& entry) {
+        return without_field_codes(split_exec(entry.value("Exec")).value_or(Strings{}));
+    }
+
+    // Rules tell this without inspection, which would be too slow for a whole menu.
+    bool is_host(const std::string& id, const DesktopEntry& entry) const {
+        Identity identity{.paths = command_of(entry),
+                          .desktop_ids = {id},
+                          .desktop_categories = entry.list("Categories"),
+                          .flatpak_id = entry.value("X-Flatpak")};
+        identity.paths.resize(1);
+        const Rule* rule = rules_.find({.identity = identity, .needs_discrete = true});
+        return rule != nullptr && rule->target == Target::host;
+    }
+
+    // Whether gpurun, at the launch, will find the entry's GPU preference or a rule that outranks it.
+    // Steam's is left to the desktop: it is what puts the games on the discrete GPU.
+    bool takes_over_preference(const DesktopEntry& entry) const {
         const std::string directory = entry.value("Path");
-        return decide_for_launch({argv, directory.starts_with('/') ? directory : "/", environment_});
+        const Command command{command_of(entry), directory.starts_with('/') ? directory : "/", environment_};
+        if (command.argv.empty())
+            return false;
+        const Basis basis = decide_for_launch(command).basis;
+        return basis <= Basis::desktop_entry && basis != Basis::host;
     }
 
     Result<> route(const std::string& id, const Applications::File& file, DesktopEntry& entry) {
         if (file.data_directory == places_.data_home)
             return fail("it is the user's own");
-        const Decision decision = look_ahead(entry);
-        if (entry.flag("DBusActivatable") && decision.host)
+        if (entry.flag("DBusActivatable") && is_host(id, entry))
             return fail("it starts other programs, so it gets no steering");
+        const bool preference_taken_over = entry.prefers_discrete_gpu() && takes_over_preference(entry);
         const bool activation_routed = entry.flag("DBusActivatable") && route_activation(id);
         if (const auto routed = router_.route_application(entry, id); !routed)
             return activation_routed ? Result<>() : routed;
 
-        // The desktop would act on these keys by setting variables, which count as the user's choice and
-        // outrank every rule. gpurun reads the keys from the original, if it finds the way there.
-        // Steam keeps them unless a rule says otherwise: they are what puts its games on the discrete GPU.
-        if (decision.basis <= Basis::desktop_entry && decision.basis != Basis::host) {
+        // The desktop would act on these keys by setting variables, which outrank every rule.
+        if (preference_taken_over) {
             entry.remove("PrefersNonDefaultGPU");
             entry.remove("X-KDE-RunOnDiscreteGpu");
         }
@@ -83,6 +100,7 @@ private:
 
     const MenuPlaces& places_;
     Environment environment_;
+    RuleSet rules_;
     Router router_;
     MenuPlan plan_;
 };
