@@ -46,7 +46,8 @@ install -Dm644 data/shell/profile.sh %{buildroot}%{_sysconfdir}/profile.d/gpurun
 %systemd_user_post gpurun-learn.service
 
 %preun
-%systemd_preun gpurund.service gpurund.socket gpurun-switch.socket
+%systemd_preun gpurund.service gpurund.socket gpurun-switch.socket gpurun-sleep.service
+if [ $1 = 0 ] && [ -e /var/lib/gpurun/fixes.json ]; then gpurunctl doctor --undo || :; fi
 %systemd_user_preun gpurun-learn.service
 
 %postun
