@@ -40,7 +40,10 @@ std::optional<TraceEvent> parse_trace_line(std::string_view line) {
 
 Result<UniqueFd> start_trace(const std::string& instance, const Strings& cards, const Strings& bridges) {
     if (mkdir(instance.c_str(), 0700) != 0 && errno != EEXIST)
-        return fail_errno(errno, "cannot trace in {}", parent_path(instance));
+        return errno == ENOENT ? fail("the kernel's tracefs is not available")
+                               : fail_errno(errno, "gpurund may not trace");
+    if (!path_exists(instance + "/events/rpm"))
+        return fail("the kernel has no rpm tracepoints");
     const std::initializer_list<std::pair<const char*, std::string>> settings{
         {"buffer_size_kb", "8"},
         {"buffer_percent", "0"}, // Or poll() waits until the buffer is half full.

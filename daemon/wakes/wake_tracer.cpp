@@ -20,7 +20,8 @@ WakeTracer::WakeTracer(Daemon& daemon)
 WakeTracer::~WakeTracer() {
     watch_.reset();
     pipe_.reset();
-    rmdir(instance_.c_str());
+    if (made_instance_)
+        rmdir(instance_.c_str());
 }
 
 void WakeTracer::follow_inventory() {
@@ -57,6 +58,7 @@ void WakeTracer::follow_inventory() {
 
 void WakeTracer::started(const Result<>& result, UniqueFd pipe) {
     starting_ = false;
+    made_instance_ = true;
     pipe_ = std::move(pipe);
     if (result)
         watch_ = daemon_.loop.on_readable(pipe_.get(), [this] { read_events(); });
@@ -76,7 +78,7 @@ void WakeTracer::read_events() {
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (length <= 0) {
-        error_ = "tracing was turned off in " + instance_;
+        error_ = "tracing was turned off";
         watch_.reset();
         return;
     }

@@ -25,6 +25,7 @@ private:
     const std::string instance_;
     Strings cards_;
     bool starting_ = false;
+    bool made_instance_ = false;
     std::string error_ = "this machine is not hybrid";
     UniqueFd pipe_;
     Watch watch_;

@@ -2,12 +2,35 @@
 
 #include "daemon/wakes/wake_tracer.h"
 
+#include <algorithm>
+#include <set>
+
 namespace gpurun {
 namespace {
 
-// With the wakes, these many fit in one message.
-constexpr size_t most_holders = 200;
+// More never fit in one message.
+constexpr size_t most_holders = 1024;
 constexpr size_t most_launches = 100;
+
+// Scans may take a fifth of the daemon's time, and this much more in a burst.
+constexpr auto scan_allowance = std::chrono::seconds(2);
+
+void keep_first_holders(HolderScan& scan, size_t count) {
+    scan.complete &= scan.holders.size() <= count;
+    scan.holders.resize(std::min(scan.holders.size(), count));
+}
+
+// Those that can keep a card awake are the last to be left out.
+HolderScan holders_that_fit(const Snapshot& machine) {
+    HolderScan scan = find_holders(machine.gpus);
+    std::stable_partition(scan.holders.begin(), scan.holders.end(), [&](const Holder& holder) {
+        return holder.direct && machine.find(holder.gpu)->kind == GpuKind::discrete;
+    });
+    keep_first_holders(scan, most_holders);
+    while (dump_json(scan.holders).size() > max_message_size / 2)
+        keep_first_holders(scan, scan.holders.size() * 3 / 4);
+    return scan;
+}
 
 // Answers the socket's call `activity`. With "holders": true it looks into all processes, as only root can.
 class ActivityService : public Feature {
@@ -35,7 +58,8 @@ private:
         for (const Gpu& gpu : daemon_.inventory.snapshot().gpus)
             if (daemon_.power.is_held(gpu.address))
                 activity.held.push_back(gpu.address);
-        hide_other_users(activity, client->uid());
+        if (client->uid() != geteuid())
+            hide_other_users(activity, client->uid());
         client->send(activity);
     }
 
@@ -60,10 +84,8 @@ private:
         scanning_ = true;
         const auto found = std::make_shared<HolderScan>();
         daemon_.loop.in_background(
-            [found, gpus = daemon_.inventory.snapshot().gpus] {
-                *found = find_holders(gpus);
-                found->complete &= found->holders.size() <= most_holders;
-                found->holders.resize(std::min(found->holders.size(), most_holders));
+            [found, machine = daemon_.inventory.snapshot()] {
+                *found = holders_that_fit(machine);
                 return Result<>();
             },
             [this, found, clients = std::exchange(waiting_, {}),
@@ -71,7 +93,7 @@ private:
                 found->complete &= result.has_value();
                 for (const Client& client : clients)
                     answer(client, *found);
-                next_scan_ = start + 5 * (Clock::now() - start);
+                next_scan_ = std::max(next_scan_, start - scan_allowance) + 5 * (Clock::now() - start);
                 scanning_ = false;
                 schedule_scan();
             });

@@ -22,27 +22,25 @@ void from_json(const Json& json, Wake& wake) {
 }
 
 void hide_other_users(Activity& activity, uid_t viewer) {
-    const auto hide = [&](auto& process, uid_t owner) {
+    if (viewer == 0)
+        return;
+    const auto is_private = [&](uid_t owner) {
         constexpr uid_t first_person = 1000;
-        const bool hidden = viewer != 0 && owner != viewer && owner >= first_person;
-        if (hidden) {
-            process.name.clear();
-            process.pid = 0;
-            process.uid = first_person;
-        }
-        return hidden;
+        return owner != viewer && owner >= first_person;
     };
     for (Holder& holder : activity.holders)
-        hide(holder, holder.uid);
-    for (Launch& launch : activity.launches)
-        hide(launch, launch.uid);
+        if (is_private(holder.uid))
+            holder.name.clear();
+    for (LeasedProgram& launch : activity.launches)
+        if (is_private(launch.uid))
+            launch.name.clear();
     for (Wake& wake : activity.wakes)
-        if (wake.uid && hide(wake, *wake.uid))
-            wake.parent.clear();
+        if (!wake.uid || is_private(*wake.uid))
+            wake.name = wake.parent = "";
 }
 
 std::string name_process(std::string_view name, pid_t pid) {
-    return name.empty() ? "another user's program" : fmt::format("{} ({})", name, pid);
+    return fmt::format("{} ({})", name.empty() ? "another user's program" : name, pid);
 }
 
 std::string name_waker(const Wake& wake) {
@@ -50,8 +48,8 @@ std::string name_waker(const Wake& wake) {
         return "the kernel";
     if (wake.by == Wake::By::daemon)
         return "gpurund, for a launch";
-    if (wake.pid == 0)
-        return name_process("", 0);
+    if (wake.name.empty())
+        return "a program that only root may see";
     return wake.parent.empty() ? wake.name : fmt::format("{}, started by {}", wake.name, wake.parent);
 }
 

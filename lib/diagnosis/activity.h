@@ -19,7 +19,7 @@ struct Wake {
 };
 
 // A program that gpurun launched on a card.
-struct Launch {
+struct LeasedProgram {
     std::string gpu;
     pid_t pid = 0;
     uid_t uid = 0;
@@ -31,7 +31,7 @@ struct Activity {
     std::vector<Holder> holders;
     bool holders_complete = true;
     bool daemon_running = false;
-    std::vector<Launch> launches;
+    std::vector<LeasedProgram> launches;
     Strings held;              // The cards that the daemon keeps on for a launch.
     std::vector<Wake> wakes;   // The oldest first.
     std::string tracing_error; // Why there are no wakes, when they cannot be traced.
@@ -39,11 +39,12 @@ struct Activity {
 
 void to_json(Json& json, const Wake& wake);
 void from_json(const Json& json, Wake& wake);
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, gpu, pid, uid, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LeasedProgram, gpu, pid, uid, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Activity, holders, holders_complete, daemon_running, launches,
                                                 held, wakes, tracing_error)
 
-// Blanks the name and id of every process that belongs to another person. System services stay named.
+// Blanks the name of every process that belongs, or may have belonged, to another person. System services
+// stay named.
 void hide_other_users(Activity& activity, uid_t viewer);
 
 // "firefox (4242)", also for one that hide_other_users() has blanked.

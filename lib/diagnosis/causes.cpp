@@ -3,6 +3,11 @@
 #include "diagnosis/obstacles.h"
 #include "units/units.h"
 
+#include <fmt/ranges.h>
+
+#include <array>
+#include <map>
+
 namespace gpurun {
 namespace {
 
@@ -21,15 +26,26 @@ bool is_display_server(std::string_view name) {
     return std::ranges::count(names, name) > 0;
 }
 
-Finding holder_cause(const Holder& holder, const CardFacts& card) {
-    const Grip grip = grip_of(holder, card.gpu, card.fine_grained());
-    const std::string who = name_process(holder.name, holder.pid);
-    const std::string has_open = fmt::format("{} has {} open", who, join(holder.nodes, ", "));
+// "firefox (4242)", or "python3 (40 processes: 11, 12, 13, ...)"
+std::string name_processes(const std::string& name, std::span<const pid_t> pids) {
+    constexpr size_t most_shown = 3;
+    if (pids.size() == 1)
+        return name_process(name, pids.front());
+    return fmt::format("{} ({} processes: {}{})", name.empty() ? "another user's program" : name, pids.size(),
+                       fmt::join(pids.first(std::min(pids.size(), most_shown)), ", "),
+                       pids.size() > most_shown ? ", ..." : "");
+}
+
+// `pids` are the processes that are just like `holder`.
+Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const CardFacts& card,
+                     SleepsWhen sleeps) {
+    const Grip grip = grip_of(holder, card.gpu, sleeps);
+    const std::string who = name_processes(holder.name, pids);
     Finding cause{.id = "holder",
                   .effect = effect_of(grip),
-                  .summary = has_open,
+                  .summary = fmt::format("{} has {} open", who, join(holder.nodes, ", ")),
                   .remedy = "close it; if it does not need this card, start it with `gpurun --integrated`",
-                  .pids = holder.pid == 0 ? std::vector<pid_t>{} : std::vector{holder.pid}};
+                  .pids = pids};
     if (grip == Grip::harmless) {
         cause.summary += ", which does not keep the card awake";
         cause.remedy.clear();
@@ -38,6 +54,10 @@ Finding holder_cause(const Holder& holder, const CardFacts& card) {
         cause.summary = fmt::format("NVIDIA's persistence daemon ({}) keeps the card open", holder.pid);
         cause.remedy = "stop it: a laptop does not need it";
         cause.command = "sudo systemctl disable --now nvidia-persistenced";
+    } else if (holder.monitors()) {
+        cause.id = "monitor";
+        cause.summary = who + " keeps asking the card how it is, so it never idles";
+        cause.remedy = "close it; `gpurunctl watch` follows the card without waking it";
     } else if (holder.plays_sound()) {
         cause.id = "sound";
         cause.summary = who + " plays sound through the card's HDMI or DisplayPort output";
@@ -52,6 +72,8 @@ Finding holder_cause(const Holder& holder, const CardFacts& card) {
             cause.summary = who + " is rendering on it";
         else if (grip == Grip::while_busy)
             cause.summary += ", and keeps the card awake whenever it draws";
+        else if (sleeps == SleepsWhen::unloaded)
+            cause.summary += ", so the driver cannot be unloaded";
         else if (contains(card.runtime_d3, "coarse"))
             cause.remedy += "; with NVreg_DynamicPowerManagement=0x02 the card could sleep while it idles";
         if (is_display_server(holder.name))
@@ -60,12 +82,36 @@ Finding holder_cause(const Holder& holder, const CardFacts& card) {
     return cause;
 }
 
-void add_holders(Findings& causes, const CardFacts& card, const Activity& activity) {
+void add_holders(Findings& causes, const CardFacts& card, SleepsWhen sleeps, const Activity& activity) {
     // The session's own processes have every card open, so any other program is the likelier cause.
-    for (const bool session : {false, true})
-        for (const Holder& holder : activity.holders)
-            if (holder.gpu == card.gpu.address && is_display_server(holder.name) == session)
-                causes.push_back(holder_cause(holder, card));
+    using Likeness = std::tuple<bool, std::string, Strings, Grip, bool>;
+    std::map<Likeness, std::pair<const Holder*, std::vector<pid_t>>> groups;
+    for (const Holder& holder : activity.holders) {
+        if (holder.gpu != card.gpu.address)
+            continue;
+        auto& [example, pids] = groups[{is_display_server(holder.name), holder.name, holder.nodes,
+                                        grip_of(holder, card.gpu, sleeps), holder.busy}];
+        example = &holder;
+        pids.push_back(holder.pid);
+    }
+    for (const auto& [likeness, group] : groups)
+        causes.push_back(holder_cause(*group.first, group.second, card, sleeps));
+}
+
+Findings obstacles_worth_naming(const CardFacts& card, const PowerFacts& facts, bool held) {
+    Findings obstacles = sleep_obstacles(card, facts, held);
+    std::erase_if(obstacles, [](const Finding& obstacle) { return obstacle.effect == Effect::advice; });
+    if (expected_to_sleep(card, facts))
+        return obstacles;
+    // One is enough to say that it stays on. `doctor` leaves such a card as it is.
+    obstacles.resize(std::min<size_t>(obstacles.size(), card.gpu.drives_display() ? 0 : 1));
+    for (Finding& obstacle : obstacles)
+        obstacle = {.id = obstacle.id,
+                    .effect = obstacle.effect,
+                    .summary = obstacle.summary,
+                    .remedy = facts.hybrid ? obstacle.remedy : "",
+                    .command = facts.hybrid ? obstacle.command : ""};
+    return obstacles;
 }
 
 void add_displays(Findings& causes, const Gpu& gpu) {
@@ -85,7 +131,7 @@ void add_displays(Findings& causes, const Gpu& gpu) {
 }
 
 void add_launches(Findings& causes, const Gpu& gpu, const Activity& activity, bool held) {
-    for (const Launch& launch : activity.launches)
+    for (const LeasedProgram& launch : activity.launches)
         if (launch.gpu == gpu.address)
             causes.push_back({.id = "lease",
                               .effect = held ? Effect::keeps_awake : Effect::harmless,
@@ -94,29 +140,46 @@ void add_launches(Findings& causes, const Gpu& gpu, const Activity& activity, bo
                                                      held ? "holds it awake until that has opened it"
                                                           : "has handed the card back to the kernel"),
                               .remedy = held ? "none is needed: the hold ends after [power] wake_grace" : "",
-                              .pids = launch.pid == 0 ? std::vector<pid_t>{} : std::vector{launch.pid}});
+                              .pids = {launch.pid}});
+}
+
+std::string whole_seconds(uint64_t milliseconds) {
+    return format_duration(std::chrono::round<std::chrono::seconds>(Duration(milliseconds)));
+}
+
+std::string describe_wakes(const Waker& waker) {
+    const auto& [last, count, first_age_ms] = waker;
+    if (count == 1)
+        return fmt::format("woken {} ago by {}", whole_seconds(last.age_ms), name_waker(last));
+    return fmt::format("woken {} times in the last {}, most recently {} ago, by {}", count,
+                       whole_seconds(first_age_ms), whole_seconds(last.age_ms), name_waker(last));
 }
 
 void add_wakers(Findings& causes, const Gpu& gpu, const Activity& activity) {
-    for (const auto& [last, count] : recent_wakers(gpu, activity)) {
-        const std::string when = format_duration(Duration(last.age_ms / 1000 * 1000));
+    for (const Waker& waker : recent_wakers(gpu, activity)) {
+        const Wake& last = waker.last;
+        const unsigned count = waker.count;
         const bool by_process = last.by == Wake::By::process;
-        Finding cause{
-            .id = "woken",
-            .effect = count > 1 && last.by != Wake::By::daemon ? Effect::wakes_it : Effect::harmless,
-            .summary = count == 1 ? fmt::format("it was woken {} ago by {}", when, name_waker(last))
-                                  : fmt::format("it was woken {} times in {}, last {} ago, by {}", count,
-                                                format_duration(lately), when, name_waker(last))};
+        Finding cause{.id = "woken",
+                      .effect =
+                          count > 1 && last.by != Wake::By::daemon ? Effect::wakes_it : Effect::harmless,
+                      .summary = describe_wakes(waker)};
         // One that asks again before the card has idled long enough causes a single wake, and no sleep.
         const auto later = [&, serial = last.serial](const Wake& wake) {
             return wake.gpu == gpu.address && wake.serial > serial;
         };
-        if (count == 1 && by_process && !gpu.power.asleep() && std::ranges::none_of(activity.wakes, later))
+        const auto explains = [](const Finding& other) {
+            return other.effect != Effect::harmless && !other.pids.empty();
+        };
+        if (count == 1 && by_process && !gpu.power.asleep() && std::ranges::none_of(activity.wakes, later) &&
+            std::ranges::none_of(causes, explains))
             cause.effect = Effect::may_keep_awake;
         if (cause.effect != Effect::harmless)
-            cause.remedy = by_process ? "stop it from polling the card, or let it read power/runtime_status "
-                                        "first and leave a sleeping card alone"
-                                      : "look for ACPI or hot-plug events in `journalctl -k`";
+            cause.remedy = by_process
+                               ? "if it polls the card, stop it, or have it skip the card while "
+                                 "power/runtime_status reads \"suspended\"; if it only draws, start it "
+                                 "with `gpurun --integrated`"
+                               : "look for ACPI or hot-plug events in `journalctl -k`";
         causes.push_back(std::move(cause));
     }
 }
@@ -155,10 +218,16 @@ Finding light_sleep(const CardFacts& card) {
 
 } // namespace
 
+bool is_off(const CardFacts& card, const PowerFacts& facts) {
+    return card.gpu.power.state == "D3cold" || (switched_off(card, facts) && facts.has_bbswitch);
+}
+
 std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity) {
     std::vector<Waker> wakers;
+    const auto newest = std::find_if(activity.wakes.rbegin(), activity.wakes.rend(),
+                                     [&](const Wake& wake) { return wake.gpu == gpu.address; });
     for (const Wake& wake : activity.wakes) {
-        if (wake.gpu != gpu.address || Duration(wake.age_ms) > lately)
+        if (wake.gpu != gpu.address || (Duration(wake.age_ms) > lately && &wake != &*newest))
             continue;
         // A short-lived process is sometimes gone before its parent is known.
         const auto same = std::ranges::find_if(wakers, [&](const Waker& waker) {
@@ -167,7 +236,7 @@ std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity) {
         });
         Waker& waker = same == wakers.end() ? wakers.emplace_back() : *same;
         const std::string parent = wake.parent.empty() ? waker.last.parent : wake.parent;
-        waker = {wake, waker.count + 1};
+        waker = {wake, waker.count + 1, std::max(waker.first_age_ms, wake.age_ms)};
         waker.last.parent = parent;
     }
     std::ranges::stable_sort(wakers, std::greater{}, &Waker::count);
@@ -177,8 +246,8 @@ std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity) {
 Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const Activity& activity) {
     const Gpu& gpu = card.gpu;
     const bool held = std::ranges::count(activity.held, gpu.address) > 0;
-    const bool off = gpu.power.state == "D3cold" || (switched_off(card, facts) && facts.has_bbswitch);
-    Findings causes = off ? Findings{} : sleep_obstacles(card, facts, held);
+    const bool off = is_off(card, facts);
+    Findings causes = off ? Findings{} : obstacles_worth_naming(card, facts, held);
     const auto lacks = [&](Effect worse_or_equal) {
         return std::ranges::none_of(causes,
                                     [&](const Finding& cause) { return cause.effect <= worse_or_equal; });
@@ -192,7 +261,7 @@ Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const 
     const bool awake = !off && !gpu.power.asleep();
     if (awake)
         add_displays(causes, gpu);
-    add_holders(causes, card, activity);
+    add_holders(causes, card, sleeps_when(card, facts), activity);
     add_launches(causes, gpu, activity, held);
     add_wakers(causes, gpu, activity);
     if (!off && lacks(Effect::keeps_awake))

@@ -10,10 +10,14 @@ namespace gpurun {
 struct Waker {
     Wake last;
     unsigned count = 0;
+    uint64_t first_age_ms = 0;
 };
 
-// The most frequent first.
+// Those of the last 15 minutes, and the very last whenever it was; the most frequent first.
 std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity);
+
+// In D3cold, or switched off through bbswitch.
+bool is_off(const CardFacts& card, const PowerFacts& facts);
 
 // Why a card is awake, or sleeps less or more lightly than it could; ranked.
 Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const Activity& activity);

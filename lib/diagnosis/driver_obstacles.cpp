@@ -17,7 +17,8 @@ bool is_turing(const Gpu& gpu) {
 }
 
 std::optional<unsigned> option_number(std::string_view text) {
-    return parse_integer<unsigned>(text, text.starts_with("0x") ? 16 : 10);
+    const std::string digits = lowercase(text);
+    return parse_integer<unsigned>(digits, digits.starts_with("0x") ? 16 : 10);
 }
 
 Finding without_runtime_d3(const PowerFacts& facts, std::string_view reason) {
@@ -41,16 +42,21 @@ Finding nvidia_option_off(const PowerFacts& facts) {
     Finding finding{.id = "driver-setting",
                     .effect = Effect::cannot_sleep,
                     .summary = "the nvidia driver has runtime D3 turned off"};
-    const std::string installed = facts.modules.nvidia_module.value_or("");
-    const std::string module = installed.empty() ? "nvidia" : installed;
-    const auto* option = facts.modules.option(module, nvidia_power_option);
-    if (option == nullptr) {
+    const auto option = facts.modules.option("nvidia", nvidia_power_option);
+    if (!option) {
+        const std::string installed = facts.modules.nvidia_module.value_or("");
+        const std::string module = installed.empty() ? "nvidia" : installed;
         const std::string line = fmt::format("options {} {}=0x02", module, nvidia_power_option);
         constexpr const char* file = "/etc/modprobe.d/gpurun-runtime-d3.conf";
         finding.summary += ", as it has by default on Turing cards and in desktops";
         finding.remedy = fmt::format("set {}=0x02, {}", nvidia_power_option, after_module_change);
         finding.command = fmt::format("echo {} | sudo tee {}", shell_quote(line), file);
         finding.fix = {{Change::Kind::create_file, file, fmt::format("{}{}\n", fix_heading, line)}};
+    } else if (!option->flaw.empty()) {
+        finding.summary +=
+            fmt::format(": the option in {} has no effect, as {}", option->source, option->flaw);
+        finding.remedy = fmt::format("make it read `options nvidia {}=0x02`, {}", nvidia_power_option,
+                                     after_module_change);
     } else if (const auto value = option_number(option->value); value == 1U || value == 2U) {
         finding.summary += fmt::format(": it was loaded without the option that {} sets", option->source);
         finding.remedy = "reboot; if that does not help, rebuild the initramfs and reboot again";
@@ -87,14 +93,15 @@ std::optional<Finding> nvidia_obstacle(const CardFacts& card, const PowerFacts& 
 
 std::optional<Finding> runpm_obstacle(const CardFacts& card, const PowerFacts& facts) {
     // Only root may read nouveau's parameters.
-    const auto* option = facts.modules.option(card.gpu.driver, "runpm");
-    if (card.power_option != "0" && (!card.power_option.empty() || option == nullptr || option->value != "0"))
+    const auto option = facts.modules.option(card.gpu.driver, "runpm");
+    if (card.power_option != "0" &&
+        (!card.power_option.empty() || !option || option->value != "0" || !option->flaw.empty()))
         return std::nullopt;
     return Finding{.id = "driver-setting",
                    .effect = Effect::cannot_sleep,
                    .summary =
                        fmt::format("the {} driver has runtime power management turned off by runpm=0{}",
-                                   card.gpu.driver, option != nullptr ? " in " + option->source : ""),
+                                   card.gpu.driver, option ? " in " + option->source : ""),
                    .remedy = fmt::format("remove that option, {}", after_module_change)};
 }
 
@@ -102,6 +109,14 @@ std::optional<Finding> runpm_obstacle(const CardFacts& card, const PowerFacts& f
 
 bool switched_off(const CardFacts& card, const PowerFacts& facts) {
     return facts.switch_off && card.gpu.vendor_id == vendor_nvidia && card.gpu.driver.empty();
+}
+
+SleepsWhen sleeps_when(const CardFacts& card, const PowerFacts& facts) {
+    // The others take a power reference for each request, not for an open file.
+    if (!card.gpu.uses_nvidia_driver() || contains(card.runtime_d3, "fine-grained"))
+        return SleepsWhen::idle;
+    const auto obstacle = nvidia_obstacle(card, facts);
+    return obstacle && obstacle->id == "not-switched-off" ? SleepsWhen::unloaded : SleepsWhen::closed;
 }
 
 std::optional<Finding> driver_obstacle(const CardFacts& card, const PowerFacts& facts) {

@@ -17,38 +17,60 @@ std::string module_name(std::string_view text) {
 }
 
 bool names_a_gpu_driver(std::string_view text) {
-    constexpr std::array drivers{"nvidia", "nouveau", "amdgpu", "radeon", "i915", "bbswitch"};
-    return std::ranges::any_of(drivers, [&](const char* driver) { return contains(text, driver); });
+    constexpr std::array drivers{"nvidia", "nouveau",  "amdgpu",        "radeon",
+                                 "i915",   "bbswitch", "snd_hda_intel", "snd-hda-intel"};
+    const std::string lower = lowercase(text);
+    return std::ranges::any_of(drivers, [&](const char* driver) { return contains(lower, driver); });
 }
 
 bool is_nvidia_core_module(std::string_view name) {
-    constexpr std::array others{"drm", "modeset", "uvm", "peermem", "wmi", "gpu", "fs"};
+    constexpr std::array others{"drm", "modeset", "uvm", "peermem", "wmi", "gpu", "fs", "vfio", "shield"};
     return name == "nvidia" ||
            (name.starts_with("nvidia_") &&
             std::ranges::none_of(others, [&](const char* part) { return contains(name, part); }));
 }
 
 void add_option(ModuleSettings& settings, std::string_view module, std::string_view assignment,
-                const std::string& source) {
+                const std::string& source, const std::string& flaw = "") {
+    if (assignment.starts_with('"')) // NVIDIA's manual quotes the whole assignment.
+        assignment.remove_prefix(1);
     const size_t equals = assignment.find('=');
     const auto value = equals == std::string_view::npos ? "" : assignment.substr(equals + 1);
     const auto unquoted = split(value, "\"");
-    settings.options.push_back({module_name(module), std::string(assignment.substr(0, equals)),
-                                unquoted.empty() ? "" : std::string(unquoted.front()), source});
+    const std::string name = module_name(module);
+    settings.options.push_back({is_nvidia_core_module(name) ? "nvidia" : name,
+                                module_name(assignment.substr(0, equals)),
+                                unquoted.empty() ? "" : std::string(unquoted.front()), source, flaw});
 }
 
-void add_directive(ModuleSettings& settings, std::string_view line, const std::string& file) {
-    const auto words = split(line, " \t");
+// "a = 1" is one assignment to whoever wrote it, and three words to the kernel.
+void add_options(ModuleSettings& settings, std::span<const std::string_view> words, const ConfigLine& line) {
+    for (size_t i = 2; i < words.size(); ++i) {
+        std::string assignment(words[i]);
+        std::string flaw;
+        while (i + 1 < words.size() && (words[i + 1].starts_with('=') ||
+                                        (assignment.ends_with('=') && !contains(words[i + 1], "=")))) {
+            assignment += words[++i];
+            flaw = "it has spaces around its equals sign";
+        }
+        if (line.follows_bom)
+            flaw = "the file starts with a byte-order mark, so modprobe skips its first line";
+        else if (words[0] != "options" || words[1] != lowercase(words[1]))
+            flaw = fmt::format("modprobe does not understand the capitals in \"{} {}\"", words[0], words[1]);
+        add_option(settings, lowercase(words[1]), assignment, line.file, flaw);
+    }
+}
+
+void add_directive(ModuleSettings& settings, const ConfigLine& line) {
+    const auto words = split(line.text, " \t");
     if (words.size() < 2)
         return;
     const std::string_view last = base_name(words.back());
-    if (words[0] == "options") {
-        for (size_t i = 2; i < words.size(); ++i)
-            add_option(settings, words[1], words[i], file);
-    } else if (words[0] == "blacklist" || (words[0] == "alias" && last == "off") ||
-               (words[0] == "install" && words.size() == 3 && (last == "false" || last == "true"))) {
-        settings.blocks.push_back({module_name(words[1]), file});
-    }
+    if (lowercase(words[0]) == "options")
+        add_options(settings, words, line);
+    else if (words[0] == "blacklist" || (words[0] == "alias" && last == "off") ||
+             (words[0] == "install" && words.size() == 3 && (last == "false" || last == "true")))
+        settings.blocks.push_back({module_name(words[1]), line.file});
 }
 
 void add_kernel_arguments(ModuleSettings& settings, SystemReader& system) {
@@ -90,11 +112,18 @@ Json installed_nvidia_module(SystemReader system) {
 
 } // namespace
 
-const ModuleSettings::Option* ModuleSettings::option(std::string_view module, std::string_view name) const {
-    const auto found = std::find_if(options.rbegin(), options.rend(), [&](const Option& candidate) {
-        return candidate.module == module && candidate.name == name;
-    });
-    return found == options.rend() ? nullptr : &*found;
+std::optional<ModuleSettings::Option> ModuleSettings::option(std::string_view module,
+                                                             std::string_view name) const {
+    std::optional<Option> found;
+    for (Option candidate : options) {
+        if (candidate.module != module || lowercase(candidate.name) != lowercase(name))
+            continue;
+        if (candidate.name != name)
+            candidate.flaw = fmt::format("the name has to be written {}", name);
+        if (candidate.flaw.empty() || !found || !found->flaw.empty())
+            found = std::move(candidate);
+    }
+    return found;
 }
 
 const ModuleSettings::Block* ModuleSettings::block(std::string_view module) const {
@@ -104,9 +133,9 @@ const ModuleSettings::Block* ModuleSettings::block(std::string_view module) cons
 
 ModuleSettings read_module_settings(SystemReader& system) {
     ModuleSettings settings;
-    for (const std::string& file : system.overlaid("modprobe.d", "*.conf"))
-        for (const std::string& line : system.lines(file, names_a_gpu_driver))
-            add_directive(settings, line, file);
+    for (const ConfigLine& line :
+         system.config_lines(system.overlaid("modprobe.d", "*.conf"), names_a_gpu_driver))
+        add_directive(settings, line);
     add_kernel_arguments(settings, system);
     if (const Json module =
             system.observe<Json>("nvidia-module", [&] { return installed_nvidia_module(system); });

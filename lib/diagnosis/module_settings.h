@@ -13,6 +13,7 @@ struct ModuleSettings {
         std::string name;
         std::string value;
         std::string source; // A file, or "the kernel command line".
+        std::string flaw;   // Why it has no effect as it is written; empty if it has.
     };
     struct Block {
         std::string module;
@@ -25,8 +26,8 @@ struct ModuleSettings {
     // nothing when its list of modules cannot be read, as in a container.
     std::optional<std::string> nvidia_module;
 
-    // The one that takes effect.
-    const Option* option(std::string_view module, std::string_view name) const;
+    // The one that takes effect, or else a flawed one that was meant to. All of NVIDIA's are "nvidia".
+    std::optional<Option> option(std::string_view module, std::string_view name) const;
     const Block* block(std::string_view module) const;
 };
 

@@ -1,6 +1,7 @@
 #include "diagnosis/monitor.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gpurun {
 namespace {
@@ -40,10 +41,11 @@ void extend(Timeline& timeline, Duration from, Duration to, double awake) {
 template <typename Process>
 void report_only_in(const std::vector<Process>& some, const std::vector<Process>& others, const char* kind,
                     std::string_view verb, std::vector<MonitorEvent>& events) {
+    std::set<std::pair<pid_t, std::string_view>> known;
+    for (const Process& other : others)
+        known.emplace(other.pid, other.gpu);
     for (const Process& process : some)
-        if (std::ranges::none_of(others, [&](const Process& other) {
-                return other.pid == process.pid && other.gpu == process.gpu;
-            }))
+        if (!known.contains({process.pid, process.gpu}))
             events.push_back({kind,
                               process.gpu,
                               fmt::format("{} {}", name_process(process.name, process.pid), verb),
@@ -76,11 +78,15 @@ std::string Timeline::describe() const {
 }
 
 bool is_resting(const PowerReading& power) {
-    return power.asleep() || (power.state == "D3cold" && power.status != "resuming");
+    // Without a driver a card counts as suspended while it has full power.
+    return (power.asleep() && power.state != "D0") || (power.state == "D3cold" && power.status != "resuming");
 }
 
 std::string describe_power(const PowerReading& power) {
-    const char* word = is_resting(power) ? "asleep" : power.status == "resuming" ? "waking" : "awake";
+    const char* word = is_resting(power)              ? "asleep"
+                       : power.status == "resuming"   ? "waking"
+                       : power.status == "suspending" ? "falling asleep"
+                                                      : "awake";
     return power.state.empty() ? word : fmt::format("{} ({})", word, power.state);
 }
 

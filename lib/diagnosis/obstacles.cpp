@@ -7,34 +7,60 @@ bool is_sound(const PciFunction& function) {
     return function.pci_class >> 8 == 0x0403;
 }
 
-Finding forced_on(std::string id, Effect effect, std::string_view whose, const PciFunction& function,
-                  const PowerFacts& facts) {
-    const std::string control = function.sysfs_path + "/power/control";
+std::string fix_file_name(const PciFunction& function) {
+    std::string name = "gpurun-" + function.address;
+    std::ranges::replace(name, ':', '-');
+    return name;
+}
+
+void exempt_from_tlp(Finding& finding, const PciFunction& function, const TlpSettings& tlp) {
+    const std::string address = tlp_address(function.address);
+    if (tlp.overrides("RUNTIME_PM_ENABLE")) {
+        finding.remedy = fmt::format("add {} to RUNTIME_PM_ENABLE in /etc/tlp.conf", address);
+        finding.command = "sudoedit /etc/tlp.conf && sudo tlp start";
+        return;
+    }
+    const std::string setting = fmt::format("RUNTIME_PM_ENABLE+=\"{}\"", address);
+    const std::string file = fmt::format("/etc/tlp.d/80-{}.conf", fix_file_name(function));
+    finding.remedy = fmt::format("exempt it with {} in TLP's settings", setting);
+    finding.command = fmt::format("echo {} | sudo tee {} && sudo tlp start", shell_quote(setting), file);
+    finding.fix.push_back({Change::Kind::create_file, file, fmt::format("{}{}\n", fix_heading, setting)});
+}
+
+void allow_by_udev(Finding& finding, const PciFunction& function) {
     const std::string rule = fmt::format(R"(ACTION=="add|bind", SUBSYSTEM=="pci", KERNEL=="{}", )"
                                          R"(ATTR{{vendor}}=="{}", ATTR{{power/control}}="auto")",
                                          function.address, function.vendor);
-    std::string file_name = "gpurun-" + function.address;
-    std::ranges::replace(file_name, ':', '-');
-    Finding finding{
-        .id = std::move(id),
-        .effect = effect,
-        .summary = fmt::format("power/control is \"on\" for {}, which forbids sleep", whose),
-        .remedy = "set it to \"auto\", with a udev rule to keep it so",
-        .command =
-            fmt::format("echo auto | sudo tee /sys/bus/pci/devices/{}/power/control", function.address),
-        .fix = {{Change::Kind::create_file, fmt::format("/etc/udev/rules.d/81-{}.rules", file_name),
-                 fmt::format("{}{}\n", fix_heading, rule)}}};
-    if (facts.has_tlp) {
-        // TLP leaves out the PCI domain.
-        const std::string setting =
-            fmt::format("RUNTIME_PM_ENABLE+=\"{}\"", function.address.substr(function.address.find(':') + 1));
-        finding.summary += "; TLP sets that on mains power (RUNTIME_PM_ON_AC)";
-        finding.remedy = fmt::format("set it to \"auto\", with {} in TLP's settings to keep it so", setting);
-        finding.fix.push_back({Change::Kind::create_file, fmt::format("/etc/tlp.d/80-{}.conf", file_name),
-                               fmt::format("{}{}\n", fix_heading, setting)});
-    }
-    finding.fix.push_back({Change::Kind::set_attribute, control, "auto"});
-    return finding;
+    finding.remedy = "set it to \"auto\", with a udev rule to keep it so";
+    finding.command =
+        fmt::format("echo auto | sudo tee /sys/bus/pci/devices/{}/power/control", function.address);
+    finding.fix.push_back({Change::Kind::create_file,
+                           fmt::format("/etc/udev/rules.d/81-{}.rules", fix_file_name(function)),
+                           fmt::format("{}{}\n", fix_heading, rule)});
+}
+
+// `found` gets `finding`, completed, if the function's power/control is "on" or TLP will make it so.
+void add_if_forced_on(Findings& found, Finding finding, std::string_view whose, const PciFunction& function,
+                      const PowerFacts& facts) {
+    const bool on = function.power.control == "on";
+    const auto* tlp = facts.tlp.forcing_on(function.address, function.driver);
+    if (!on && tlp == nullptr)
+        return;
+    finding.summary = fmt::format("power/control is \"on\" for {}, which forbids sleep", whose);
+    if (!on)
+        finding = {.id = "tlp",
+                   .effect = Effect::advice,
+                   .summary = fmt::format("TLP will forbid sleep for {} when the power source changes, by {}",
+                                          whose, tlp->describe())};
+    else if (tlp != nullptr)
+        finding.summary += "; TLP sets that, by " + tlp->describe();
+    if (tlp != nullptr)
+        exempt_from_tlp(finding, function, facts.tlp);
+    else
+        allow_by_udev(finding, function);
+    if (on && !finding.fix.empty())
+        finding.fix.push_back({Change::Kind::set_attribute, function.sysfs_path + "/power/control", "auto"});
+    found.push_back(std::move(finding));
 }
 
 void add_own_obstacles(Findings& found, const CardFacts& card, const PowerFacts& facts, bool held_by_daemon) {
@@ -56,23 +82,33 @@ void add_own_obstacles(Findings& found, const CardFacts& card, const PowerFacts&
     // "auto" achieves nothing without runtime D3, and is the daemon's to set on a card that it switches off.
     const bool moot = (driver && (driver->id == "no-runtime-d3" || driver->id == "not-switched-off")) ||
                       switched_off(card, facts);
-    if (power.control == "on" && !held_by_daemon && !moot)
-        found.push_back(forced_on("forced-on", Effect::cannot_sleep, "the card", card.itself, facts));
+    if (!held_by_daemon && !moot)
+        add_if_forced_on(found, {.id = "forced-on", .effect = Effect::cannot_sleep}, "the card", card.itself,
+                         facts);
+}
+
+Finding sound_never_idles(const PciFunction& sound, const PowerFacts& facts) {
+    Finding finding{.id = "sound-power-save",
+                    .effect = Effect::cannot_sleep,
+                    .summary = name_sibling(sound) + " never idles: snd_hda_intel has power_save=0",
+                    .remedy = "set power_save=1, for good in a file in /etc/modprobe.d",
+                    .command = "echo 1 | sudo tee /sys/module/snd_hda_intel/parameters/power_save"};
+    if (const auto* setting = facts.tlp.stopping_sound_power_save()) {
+        finding.summary += "; TLP sets that, by " + setting->describe();
+        finding.remedy = fmt::format("set {}=1 in /etc/tlp.conf", setting->name);
+    } else if (const auto option = facts.modules.option("snd_hda_intel", "power_save");
+               option && option->value == "0") {
+        finding.remedy = fmt::format("change that to 1 in {}", option->source);
+    }
+    return finding;
 }
 
 void add_sibling_obstacles(Findings& found, const CardFacts& card, const PowerFacts& facts) {
     for (const PciFunction& sibling : card.siblings) {
-        if (sibling.power.control == "on")
-            found.push_back(
-                forced_on("sibling", Effect::cannot_sleep, name_sibling(sibling), sibling, facts));
-        else if (is_sound(sibling) && !facts.sound_power_save && sibling.power.status == "active")
-            found.push_back(
-                {.id = "sound-power-save",
-                 .effect = Effect::cannot_sleep,
-                 .summary = name_sibling(sibling) + " never idles: snd_hda_intel has power_save=0",
-                 .remedy = facts.has_tlp ? "set SOUND_POWER_SAVE_ON_AC=1 in TLP's settings"
-                                         : "set power_save=1, for good in a file in /etc/modprobe.d",
-                 .command = "echo 1 | sudo tee /sys/module/snd_hda_intel/parameters/power_save"});
+        add_if_forced_on(found, {.id = "sibling", .effect = Effect::cannot_sleep}, name_sibling(sibling),
+                         sibling, facts);
+        if (is_sound(sibling) && !facts.sound_power_save && sibling.power.status == "active")
+            found.push_back(sound_never_idles(sibling, facts));
     }
 }
 
@@ -92,8 +128,8 @@ void add_d3cold_obstacles(Findings& found, const CardFacts& card, const PowerFac
     add_d3cold_ban(found, "the card", card.itself);
     for (const PciFunction& sibling : card.siblings)
         add_d3cold_ban(found, name_sibling(sibling), sibling);
-    const auto* port_option = facts.modules.option("", "pcie_port_pm");
-    if (port_option != nullptr && port_option->value == "off") {
+    const auto port_option = facts.modules.option("", "pcie_port_pm");
+    if (port_option && port_option->value == "off") {
         found.push_back({.id = "bridge",
                          .effect = Effect::sleeps_lightly,
                          .summary = "pcie_port_pm=off keeps its bridge awake, so the power is never cut",
@@ -103,8 +139,7 @@ void add_d3cold_obstacles(Findings& found, const CardFacts& card, const PowerFac
     for (const PciFunction& bridge : card.bridges) {
         const std::string whose = "its bridge " + bridge.address;
         add_d3cold_ban(found, whose, bridge);
-        if (bridge.power.control == "on")
-            found.push_back(forced_on("bridge", Effect::sleeps_lightly, whose, bridge, facts));
+        add_if_forced_on(found, {.id = "bridge", .effect = Effect::sleeps_lightly}, whose, bridge, facts);
     }
 }
 
@@ -117,6 +152,10 @@ std::string name_sibling(const PciFunction& function) {
                        : usb              ? "USB "
                                           : "",
                        function.address);
+}
+
+bool expected_to_sleep(const CardFacts& card, const PowerFacts& facts) {
+    return facts.hybrid && !card.gpu.is_default && !card.gpu.external;
 }
 
 Findings sleep_obstacles(const CardFacts& card, const PowerFacts& facts, bool held_by_daemon) {

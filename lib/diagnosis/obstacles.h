@@ -2,6 +2,7 @@
 
 #include "diagnosis/finding.h"
 #include "diagnosis/power_facts.h"
+#include "holders/holders.h"
 
 namespace gpurun {
 
@@ -11,6 +12,11 @@ Findings sleep_obstacles(const CardFacts& card, const PowerFacts& facts, bool he
 
 // What the card's driver, or the lack of one, has against its sleep.
 std::optional<Finding> driver_obstacle(const CardFacts& card, const PowerFacts& facts);
+
+SleepsWhen sleeps_when(const CardFacts& card, const PowerFacts& facts);
+
+// Nobody expects a server's cards to sleep, nor an eGPU, nor the card that the session runs on.
+bool expected_to_sleep(const CardFacts& card, const PowerFacts& facts);
 
 // Without a driver because the daemon has switched it off until a program asks for it.
 bool switched_off(const CardFacts& card, const PowerFacts& facts);

@@ -1,7 +1,6 @@
 #include "diagnosis/power_facts.h"
 
 #include "base/files.h"
-#include "holders/processes.h"
 #include "machine/discover.h"
 #include "settings/settings.h"
 
@@ -74,10 +73,6 @@ PowerTimes read_power_times(SystemReader& system, const Gpu& gpu) {
     return {total("/power/runtime_active_time"), total("/power/runtime_suspended_time")};
 }
 
-bool CardFacts::fine_grained() const {
-    return contains(runtime_d3, "fine-grained");
-}
-
 Strings bridges_above(const Gpu& gpu) {
     Strings bridges;
     for (std::string path = parent_path(gpu.sysfs_path);
@@ -93,12 +88,13 @@ Strings bridge_addresses(const Gpu& gpu) {
     return addresses;
 }
 
-PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, const Environment& environment) {
+PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, const Environment& environment,
+                              const Gpu* only) {
     PowerFacts facts{.hybrid = machine.hybrid(), .modules = read_module_settings(system)};
     for (const Gpu& gpu : machine.gpus)
-        if (gpu.kind == GpuKind::discrete)
+        if (gpu.kind == GpuKind::discrete && (only == nullptr || gpu.address == only->address))
             facts.cards.push_back(read_card_facts(system, gpu));
-    facts.has_tlp = system.exists("/etc/tlp.conf");
+    facts.tlp = TlpSettings::read(system);
     // Reading /proc/acpi/bbswitch would resume the card's port.
     facts.has_bbswitch = system.exists("/proc/acpi/bbswitch");
     facts.sound_power_save = system.attribute("/sys/module/snd_hda_intel/parameters/power_save") != "0";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnosis/module_settings.h"
+#include "diagnosis/tlp.h"
 #include "model/gpu.h"
 
 namespace gpurun {
@@ -35,8 +36,6 @@ struct CardFacts {
     std::string runtime_d3;                     // NVIDIA's "Runtime D3 status".
     std::string power_option;                   // The loaded driver's DynamicPowerManagement or runpm.
     bool nvidia_uses_gsp = false;
-
-    bool fine_grained() const;
 };
 
 // All that decides whether the discrete cards can sleep, whatever runs on them.
@@ -44,14 +43,15 @@ struct PowerFacts {
     std::vector<CardFacts> cards;
     bool hybrid = false;
     ModuleSettings modules;
-    bool has_tlp = false;
+    TlpSettings tlp;
     bool has_bbswitch = false;
     bool sound_power_save = true;
     bool switch_off = false; // gpurun's own setting.
 };
 
-// Wakes no card.
-PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, const Environment& environment);
+// Of every discrete card, or `only` of one. Wakes no card.
+PowerFacts gather_power_facts(SystemReader& system, const Snapshot& machine, const Environment& environment,
+                              const Gpu* only = nullptr);
 
 // The sysfs paths of the bridges above a card, the nearest first.
 Strings bridges_above(const Gpu& gpu);

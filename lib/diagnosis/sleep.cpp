@@ -9,12 +9,11 @@ std::string why_it_cannot_sleep(const Gpu& gpu, const Snapshot& machine, bool he
         return "";
     const Environment environment = Environment::current();
     SystemReader system(environment);
-    const PowerFacts facts = gather_power_facts(system, machine, environment);
+    const PowerFacts facts = gather_power_facts(system, machine, environment, &gpu);
     for (const CardFacts& card : facts.cards)
-        if (card.gpu.address == gpu.address)
-            for (const Finding& obstacle : sleep_obstacles(card, facts, held_by_daemon))
-                if (obstacle.effect == Effect::cannot_sleep)
-                    return obstacle.summary;
+        for (const Finding& obstacle : sleep_obstacles(card, facts, held_by_daemon))
+            if (obstacle.effect == Effect::cannot_sleep)
+                return obstacle.summary;
     return "";
 }
 

@@ -16,6 +16,27 @@ std::string_view without_comment(std::string_view line) {
     return line;
 }
 
+struct LogicalLine {
+    std::string text;
+    bool first = false; // Nothing comes before it, not even a comment or an empty line.
+};
+
+std::vector<LogicalLine> logical_lines(std::string_view text) {
+    std::vector<LogicalLine> lines;
+    bool continued = false;
+    for (const std::string_view piece : split(text, "\n")) {
+        if (!continued)
+            lines.push_back({.first = piece.data() == text.data()});
+        std::string& line = lines.back().text;
+        line += trim(without_comment(piece));
+        continued = line.ends_with('\\');
+        if (continued)
+            line.back() = ' ';
+    }
+    std::erase_if(lines, [](const LogicalLine& line) { return line.text.empty(); });
+    return lines;
+}
+
 } // namespace
 
 bool SystemReader::exists(const std::string& path) {
@@ -43,21 +64,30 @@ std::string SystemReader::link_name(const std::string& path) {
     return std::string(base_name(target));
 }
 
-Strings SystemReader::lines(const std::string& path, const Filter& wanted) {
-    const std::string text = read_file(locate(path)).value_or("");
-    Strings found;
-    std::string line;
-    for (const std::string_view piece : split(without_bom(text), "\n")) {
-        line += trim(without_comment(piece));
-        if (line.ends_with('\\')) {
-            line.back() = ' ';
-            continue;
+std::vector<ConfigLine> SystemReader::config_lines(const Strings& paths, const Filter& wanted) {
+    std::vector<ConfigLine> found;
+    for (const std::string& path : paths) {
+        const std::string content = read_file(locate(path)).value_or("");
+        const std::string_view text = without_bom(content);
+        const std::string_view bom(content.data(), text.data());
+        std::string kept;
+        for (const LogicalLine& line : logical_lines(text)) {
+            if (!wanted(line.text))
+                continue;
+            found.push_back({path, line.text, line.first && !bom.empty()});
+            kept += fmt::format("{}{}\n", line.first ? bom : "", line.text);
         }
-        if (!line.empty() && wanted(line))
-            found.push_back(line);
-        line.clear();
+        if (!kept.empty())
+            files[path] = kept;
     }
-    return keep(path, std::move(found), "\n");
+    return found;
+}
+
+Strings SystemReader::lines(const std::string& path, const Filter& wanted) {
+    Strings found;
+    for (ConfigLine& line : config_lines({path}, wanted))
+        found.push_back(std::move(line.text));
+    return found;
 }
 
 Strings SystemReader::words(const std::string& path, const Filter& wanted) {
@@ -66,7 +96,9 @@ Strings SystemReader::words(const std::string& path, const Filter& wanted) {
     for (const std::string_view word : split(text, " \t\r\n"))
         if (wanted(word))
             found.emplace_back(word);
-    return keep(path, std::move(found), " ");
+    if (!found.empty())
+        files[path] = join(found, " ") + "\n";
+    return found;
 }
 
 Strings SystemReader::entries(const std::string& directory, const std::string& pattern) const {
@@ -94,12 +126,6 @@ std::string SystemReader::observation_path(const std::string& name) {
 
 std::string SystemReader::recorded_text(const std::string& path) const {
     return root_.empty() ? "" : read_file(locate(path)).value_or("");
-}
-
-Strings SystemReader::keep(const std::string& path, Strings pieces, std::string_view separator) {
-    if (!pieces.empty())
-        files[path] = join(pieces, separator) + "\n";
-    return pieces;
 }
 
 } // namespace gpurun

@@ -8,6 +8,12 @@
 
 namespace gpurun {
 
+struct ConfigLine {
+    std::string file;
+    std::string text;
+    bool follows_bom = false; // Few programs besides this one understand such a line.
+};
+
 // The diagnosis reads the system through this alone. It keeps a copy of all that it hands out and of
 // nothing else, so that the copy, unpacked under GPURUN_SYSTEM_ROOT, leads to the same diagnosis.
 class SystemReader {
@@ -24,7 +30,9 @@ public:
     std::string attribute(const std::string& path);
     // The last component of a link's target.
     std::string link_name(const std::string& path);
-    // The wanted lines of a configuration file: trimmed, continuations joined, comments left out.
+    // The wanted lines of configuration files: trimmed, continuations joined, comments left out.
+    std::vector<ConfigLine> config_lines(const Strings& paths, const Filter& wanted);
+    // Their text alone.
     Strings lines(const std::string& path, const Filter& wanted);
     // The wanted words of a small file.
     Strings words(const std::string& path, const Filter& wanted);
@@ -51,7 +59,6 @@ public:
 
 private:
     std::string recorded_text(const std::string& path) const;
-    Strings keep(const std::string& path, Strings pieces, std::string_view separator);
 
     std::string root_;
 };

@@ -8,8 +8,7 @@ namespace {
 Findings check_sleep(const SetupFacts& facts) {
     Findings found;
     for (const CardFacts& card : facts.power.cards) {
-        // Nobody expects a server's cards to sleep, nor the one that the session runs on.
-        if (!facts.power.hybrid || card.gpu.is_default || card.gpu.external)
+        if (!expected_to_sleep(card, facts.power))
             continue;
         const bool held = std::ranges::count(facts.activity.held, card.gpu.address) > 0;
         for (Finding& obstacle : sleep_obstacles(card, facts.power, held))

@@ -36,11 +36,11 @@ Finding missing_driver(const Gpu& gpu, const SetupFacts& facts) {
         finding.id = "module-blocked";
         finding.summary += fmt::format(": {} blocks the {} module", block->source, block->module);
         finding.remedy = "remove that, rebuild the initramfs and reboot";
-    } else if (modules.option("", "nomodeset") != nullptr) {
+    } else if (modules.option("", "nomodeset")) {
         finding.id = "nomodeset";
         finding.summary += ": the kernel was started with nomodeset";
         finding.remedy = "remove that from the kernel command line, then reboot";
-    } else if (nvidia && facts.secure_boot && facts.nvidia_version.empty()) {
+    } else if (nvidia && facts.secure_boot && facts.nvidia_version.empty() && modules.nvidia_module != "") {
         finding.id = "secure-boot";
         finding.summary +=
             ": Secure Boot is on, and the kernel then refuses a module whose key is not enrolled";
@@ -80,7 +80,11 @@ void check_bindings(Findings& found, const SetupFacts& facts) {
 
 void check_nodes(Findings& found, const SetupFacts& facts) {
     for (const std::string& node : facts.missing_nodes) {
-        Finding finding{.id = "node-missing", .effect = Effect::broken, .summary = node + " does not exist"};
+        // A container sees every card of its host in sysfs, and has nodes only for those it was given.
+        const bool shared = node == "/dev/nvidiactl" || node == "/dev/nvidia-uvm";
+        Finding finding{.id = "node-missing",
+                        .effect = shared || facts.power.hybrid ? Effect::broken : Effect::advice,
+                        .summary = node + " does not exist"};
         if (!node.starts_with("/dev/nvidia")) {
             finding.remedy = "have udev make it; in a container, pass it in";
             finding.command = "sudo udevadm trigger --action=add --subsystem-match=drm";
@@ -116,7 +120,9 @@ void check_versions(Findings& found, const SetupFacts& facts) {
         if (facts.nvidia_version.empty() || !matches_glob("lib*.so.[0-9][0-9][0-9].*", library.file))
             continue;
         const std::string release = library.file.substr(library.file.find(".so.") + 4);
-        if (release == facts.nvidia_version)
+        // Data-centre cards accept a libcuda that is newer than the module.
+        if (release == facts.nvidia_version ||
+            (library.name == "libcuda.so.1" && facts.cuda && facts.cuda->ok))
             continue;
         found.push_back(
             {.id = "version-mismatch",

@@ -27,8 +27,8 @@ void check_tools(Findings& found, const SetupFacts& facts) {
 
 void check_removal_rules(Findings& found, const SetupFacts& facts) {
     std::map<std::string, bool> removes_gpu;
-    for (const auto& [file, rule] : facts.removal_rules)
-        removes_gpu[file] |= contains(rule, "\"0x03") || !contains(rule, "{class}");
+    for (const ConfigLine& rule : facts.removal_rules)
+        removes_gpu[rule.file] |= contains(rule.text, "\"0x03") || !contains(rule.text, "{class}");
     for (const auto& [file, whole_card] : removes_gpu)
         found.push_back(
             {.id = "removal-rule",
@@ -40,18 +40,18 @@ void check_removal_rules(Findings& found, const SetupFacts& facts) {
                       : " removes the card's sound or USB functions, so its ports lose them; since "
                         "Linux 5.5 it sleeps without that"),
              .remedy = "delete the rules with ATTR{remove} there, rebuild the initramfs and reboot",
-             .command = R"(sudo sed -i.bak '/{remove}="1"/d' )" + shell_quote(file)});
+             .command = R"(sudo sed -i.bak '/{remove} *= *"1"/d' )" + shell_quote(file)});
 }
 
 void check_global_steering(Findings& found, const SetupFacts& facts) {
     if (!facts.power.hybrid)
         return;
-    for (const auto& [file, assignment] : facts.global_steering)
-        found.push_back(
-            {.id = "global-offload",
-             .effect = Effect::keeps_awake,
-             .summary = fmt::format("{} in {} sends every program to the discrete card", assignment, file),
-             .remedy = "remove that line, then log in again"});
+    for (const ConfigLine& line : facts.global_steering)
+        found.push_back({.id = "global-offload",
+                         .effect = Effect::keeps_awake,
+                         .summary = fmt::format("{} in {} sends every program to the discrete card",
+                                                line.text, line.file),
+                         .remedy = "remove that line, then log in again"});
 }
 
 } // namespace

@@ -63,8 +63,9 @@ class Scrubber {
 public:
     explicit Scrubber(const Strings& names) {
         // Replacing these would change the diagnosis, and they identify nobody.
-        constexpr std::array impersonal{"root", "nvidia", "nouveau", "amdgpu",   "gpurun",
-                                        "conf", "rules",  "options", "blacklist"};
+        constexpr std::array impersonal{"root",  "nvidia", "nouveau", "amdgpu",    "gpurun",
+                                        "conf",  "rules",  "options", "blacklist", "cuda",
+                                        "intel", "amd",    "radeon",  "mesa"};
         Strings patterns{"[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
                          "(GPU|MIG)-[[:xdigit:]]{2}[-[:xdigit:]]*"};
         const std::regex punctuation("[^[:alnum:]]");
@@ -80,15 +81,15 @@ public:
     }
 
     // The other values of an observation are gpurun's own words, which a host called "dev" must not change.
-    void scrub_free_text(Json& json) const {
-        for (const auto& item : json.items()) {
-            if (item.value().is_structured())
-                scrub_free_text(item.value());
-            else if (item.key() == "uid")
-                item.value() = item.value() == 0 ? 0 : 1000;
-            else if (item.value().is_string() &&
-                     (item.key() == "name" || item.key() == "parent" || item.key() == "cause"))
-                item.value() = (*this)(item.value());
+    void scrub_free_text(Json& json, const std::string& key = "") const {
+        constexpr std::array free_text{"", "name", "parent", "cause", "egl_manifests", "vulkan_manifests"};
+        if (json.is_structured()) {
+            for (const auto& item : json.items())
+                scrub_free_text(item.value(), json.is_object() ? item.key() : key);
+        } else if (key == "uid") {
+            json = json == 0 ? 0 : 1000;
+        } else if (json.is_string() && std::ranges::count(free_text, key) > 0) {
+            json = (*this)(json);
         }
     }
 
@@ -110,11 +111,27 @@ std::pair<std::string, std::string> scrubbed(const std::string& path, const std:
     return {parent_path(path) + "/" + scrub(std::string(base_name(path))), scrub(content)};
 }
 
+// TOML has to be UTF-8, and files and their names need not be.
+std::string quote_as_utf8(const std::string& text) {
+    return toml_quote(decode_text<std::string>(dump_json(text)).value_or(""));
+}
+
 std::string toml_table(std::string_view name, const std::map<std::string, std::string>& entries) {
     std::string text = fmt::format("\n[{}]\n", name);
     for (const auto& [path, value] : entries)
-        text += fmt::format("{} = {}\n", toml_quote(path), toml_quote(value));
+        text += fmt::format("{} = {}\n", quote_as_utf8(path), quote_as_utf8(value));
     return text;
+}
+
+// What the simulator needs to play the kernel and the driver for a card.
+std::string gpu_table(const Gpu& gpu) {
+    Strings waking_nodes = gpu.nodes;
+    if (gpu.uses_nvidia_driver())
+        waking_nodes = {fmt::format("/dev/nvidia{}", gpu.nvidia_minor.value_or(gpu.index))};
+    return fmt::format(
+        "\n[[recorded_gpu]]\naddress = {}\nname = {}\ndriver = {}\nsysfs_path = {}\nnodes = {}\n",
+        toml_quote(gpu.address), toml_quote(gpu.name), toml_quote(gpu.driver), toml_quote(gpu.sysfs_path),
+        dump_json(waking_nodes));
 }
 
 } // namespace
@@ -143,7 +160,7 @@ Strings personal_names(const Environment& environment) {
     return names;
 }
 
-std::string write_recording(const SystemReader& system, const Strings& names) {
+std::string write_recording(const SystemReader& system, const Snapshot& machine, const Strings& names) {
     const Scrubber scrub(names);
     std::map<std::string, std::string> files;
     for (const auto& [path, content] : system.files)
@@ -154,7 +171,10 @@ std::string write_recording(const SystemReader& system, const Strings& names) {
                                    version());
     for (const std::string& directory : std::set(system.directories.begin(), system.directories.end()))
         text += fmt::format("  {},\n", toml_quote(directory));
-    return text + "]\n" + toml_table("files", files) + toml_table("links", system.links);
+    text += "]\n";
+    for (const Gpu& gpu : machine.gpus)
+        text += gpu_table(gpu);
+    return text + toml_table("files", files) + toml_table("links", system.links);
 }
 
 } // namespace gpurun

@@ -12,6 +12,6 @@ void keep_devices(SystemReader& system, const Snapshot& machine);
 Strings personal_names(const Environment& environment);
 
 // The reader's copy as a machine file for the simulator, with UUIDs and `names` taken out.
-std::string write_recording(const SystemReader& system, const Strings& names);
+std::string write_recording(const SystemReader& system, const Snapshot& machine, const Strings& names);
 
 } // namespace gpurun

@@ -60,9 +60,13 @@ bool secure_boot_is_on(const SystemReader& system) {
 
 // Null when CUDA was not tried. cuInit wakes every NVIDIA card, and may hang on a broken one.
 Json try_cuda(const Snapshot& machine, CudaCheck cuda_check) {
-    const auto sleeps = [](const Gpu& gpu) { return gpu.uses_nvidia_driver() && gpu.power.asleep(); };
+    // One that is awake now may fall asleep before cuInit comes, or else be kept from it.
+    const auto sleeps = [](const Gpu& gpu) {
+        return gpu.uses_nvidia_driver() &&
+               (gpu.power.asleep() || (gpu.power.control == "auto" && !gpu.drives_display()));
+    };
     if (std::ranges::none_of(machine.gpus, &Gpu::uses_nvidia_driver) ||
-        (cuda_check == CudaCheck::if_awake && std::ranges::any_of(machine.gpus, sleeps)))
+        (cuda_check == CudaCheck::if_harmless && std::ranges::any_of(machine.gpus, sleeps)))
         return nullptr;
     const auto run =
         capture({.argv = {sibling_program("gpurunctl"), "cuda-check"}}, std::chrono::seconds(30));
@@ -73,28 +77,35 @@ Json try_cuda(const Snapshot& machine, CudaCheck cuda_check) {
                      .remedy = "look for NVRM lines in `journalctl -k`"};
 }
 
-std::vector<ConfigLine> lines_in(SystemReader& system, const Strings& files,
-                                 const SystemReader::Filter& wanted) {
-    std::vector<ConfigLine> found;
-    for (const std::string& file : files)
-        for (std::string& line : system.lines(file, wanted))
-            found.push_back({file, std::move(line)});
-    return found;
+std::string without_any(std::string_view text, std::string_view characters) {
+    std::string rest(text);
+    std::erase_if(rest, [&](char c) { return characters.find(c) != std::string_view::npos; });
+    return rest;
+}
+
+bool removes_nvidia_function(std::string_view rule) {
+    return contains(lowercase(rule), "0x10de") && contains(without_any(rule, " \t"), "{remove}=\"1\"");
+}
+
+bool offloads(std::string_view line, const Snapshot& machine) {
+    const std::string assignment =
+        without_any(line.starts_with("export ") ? line.substr(6) : line, " \t\"'!");
+    const auto names_card = [&](const Gpu& gpu) {
+        return gpu.kind == GpuKind::discrete &&
+               (assignment == "DRI_PRIME=" + gpu.pci_id() ||
+                without_any(assignment, "_") == "DRIPRIME=pci-" + without_any(gpu.address, ":."));
+    };
+    return assignment == "__NV_PRIME_RENDER_OFFLOAD=1" || assignment == "__GLX_VENDOR_LIBRARY_NAME=nvidia" ||
+           assignment == "DRI_PRIME=1" || std::ranges::any_of(machine.gpus, names_card);
 }
 
 void read_leftovers(SetupFacts& facts, SystemReader& system) {
     facts.removal_rules =
-        lines_in(system, system.overlaid("udev/rules.d", "*.rules"), [](std::string_view rule) {
-            return contains(lowercase(rule), "0x10de") && contains(rule, "{remove}=\"1\"");
-        });
+        system.config_lines(system.overlaid("udev/rules.d", "*.rules"), removes_nvidia_function);
     Strings environments = system.overlaid("environment.d", "*.conf");
     environments.emplace_back("/etc/environment");
-    facts.global_steering = lines_in(system, environments, [](std::string_view line) {
-        const std::string assignment(line.starts_with("export ") ? trim(line.substr(6)) : line);
-        return matches_glob("__NV_PRIME_RENDER_OFFLOAD=*1*", assignment) ||
-               matches_glob("__GLX_VENDOR_LIBRARY_NAME=*nvidia*", assignment) ||
-               matches_glob("DRI_PRIME=*[1-9]*", assignment);
-    });
+    facts.global_steering = system.config_lines(
+        environments, [&](std::string_view line) { return offloads(line, facts.machine); });
     const Strings targets = system.entries("/etc/systemd/system", "*.wants");
     for (const SwitchingTool& tool : switching_tools()) {
         const auto wants = [&](const std::string& target) {

@@ -14,12 +14,6 @@ struct DeniedNode {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeniedNode, path, group)
 
-// A line of configuration, or with an empty `text` the file itself.
-struct ConfigLine {
-    std::string file;
-    std::string text;
-};
-
 // Everything that `doctor` judges.
 struct SetupFacts {
     Snapshot machine;
@@ -42,7 +36,7 @@ struct SetupFacts {
     Strings settings_warnings;
 };
 
-enum class CudaCheck { if_awake, always };
+enum class CudaCheck { if_harmless, always };
 
 // Wakes no card, unless the check of CUDA is asked for always.
 SetupFacts gather_setup_facts(SystemReader& system, const Snapshot& machine, const Environment& environment,

@@ -14,12 +14,6 @@ bool has_card_open(const Holder& holder) {
     return holder.direct && (has_node(holder, "/dev/dri/*") || has_node(holder, "/dev/nvidia[0-9]*"));
 }
 
-// These drivers take a power reference for each request, not for an open file.
-bool sleeps_while_open(std::string_view driver) {
-    constexpr std::array<std::string_view, 5> drivers{"amdgpu", "i915", "nouveau", "radeon", "xe"};
-    return std::ranges::count(drivers, driver) > 0;
-}
-
 } // namespace
 
 bool Holder::computes() const {
@@ -28,6 +22,12 @@ bool Holder::computes() const {
 
 bool Holder::plays_sound() const {
     return has_node(*this, "/dev/snd/pcm*");
+}
+
+bool Holder::monitors() const {
+    constexpr std::array known{"amdgpu_top", "btop",   "coolercontrold", "gpustat",   "lact",
+                               "nvidia-smi", "nvitop", "nvtop",          "radeontop", "nvidia-settings"};
+    return has_card_open(*this) && std::ranges::count(known, name) > 0;
 }
 
 bool Holder::uses_gpu() const {
@@ -40,18 +40,16 @@ std::string_view to_string(Grip grip) {
     return names.at(static_cast<size_t>(grip));
 }
 
-Grip grip_of(const Holder& holder, const Gpu& gpu, bool fine_grained) {
+Grip grip_of(const Holder& holder, const Gpu& gpu, SleepsWhen sleeps_when) {
+    if (sleeps_when == SleepsWhen::unloaded)
+        return Grip::keeps_awake;
     if (gpu.power.asleep())
         return Grip::harmless;
-    if (holder.plays_sound() || holder.computes() || holder.busy)
+    if (holder.plays_sound() || holder.computes() || holder.monitors() || holder.busy)
         return Grip::keeps_awake;
-    if (!holder.uses_gpu())
+    if (!holder.uses_gpu() || (gpu.uses_nvidia_driver() && !has_node(holder, "/dev/nvidia[0-9]*")))
         return Grip::harmless;
-    if (!gpu.uses_nvidia_driver())
-        return sleeps_while_open(gpu.driver) ? Grip::while_busy : Grip::keeps_awake;
-    if (!has_node(holder, "/dev/nvidia[0-9]*"))
-        return Grip::harmless;
-    return fine_grained ? Grip::while_busy : Grip::keeps_awake;
+    return sleeps_when == SleepsWhen::idle ? Grip::while_busy : Grip::keeps_awake;
 }
 
 void to_json(Json& json, const Holder& holder) {

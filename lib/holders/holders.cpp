@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 namespace gpurun {
@@ -72,7 +73,10 @@ std::optional<uint64_t> engine_time(pid_t pid, const Strings& descriptors) {
 }
 
 Holder make_holder(const ProcessStatus& process, const Gpu& gpu, std::span<const OpenNode> open) {
-    Holder holder{.pid = process.pid, .uid = process.uid, .name = process.name, .gpu = gpu.address};
+    Holder holder{.pid = process.pid,
+                  .uid = process.uid,
+                  .name = process.name.empty() ? "?" : process.name,
+                  .gpu = gpu.address};
     std::set<std::string> paths;
     for (const auto& [node, descriptor] : open) {
         if (node->gpu != &gpu)
@@ -86,6 +90,14 @@ Holder make_holder(const ProcessStatus& process, const Gpu& gpu, std::span<const
     if (fdinfo_is_harmless(gpu))
         holder.engine_ns = engine_time(process.pid, holder.drm_descriptors);
     return holder;
+}
+
+// A shared node such as /dev/nvidiactl says nothing about the other cards once a process has opened one.
+bool has_chosen_another(const Gpu& gpu, std::span<const OpenNode> open) {
+    return std::ranges::any_of(open, [&](const OpenNode& other) {
+        return other.node->direct && other.node->gpu->driver == gpu.driver &&
+               !other.node->path.starts_with("/dev/snd/");
+    });
 }
 
 } // namespace
@@ -106,25 +118,21 @@ HolderScan find_holders(std::span<const Gpu> gpus, std::span<const pid_t> proces
         if (!process)
             continue;
         for (const Gpu& gpu : gpus)
-            if (Holder holder = make_holder(*process, gpu, *open); !holder.nodes.empty())
+            if (Holder holder = make_holder(*process, gpu, *open);
+                holder.direct || (!holder.nodes.empty() && !has_chosen_another(gpu, *open)))
                 scan.holders.push_back(std::move(holder));
     }
     return scan;
 }
 
 void mark_busy(std::span<Holder> holders, std::span<const Holder> other_scan) {
+    std::map<std::pair<pid_t, std::string_view>, uint64_t> times;
+    for (const Holder& other : other_scan)
+        if (other.engine_ns)
+            times[{other.pid, other.gpu}] = *other.engine_ns;
     for (Holder& holder : holders)
-        for (const Holder& other : other_scan)
-            if (other.pid == holder.pid && other.gpu == holder.gpu && other.engine_ns && holder.engine_ns)
-                holder.busy = other.engine_ns != holder.engine_ns;
-}
-
-Strings gpus_used_by(pid_t program, std::span<const Holder> holders) {
-    std::set<std::string> addresses;
-    for (const Holder& holder : holders)
-        if (holder.uses_gpu() && descends_from(holder.pid, program))
-            addresses.insert(holder.gpu);
-    return {addresses.begin(), addresses.end()};
+        if (const auto other = times.find({holder.pid, holder.gpu}); other != times.end() && holder.engine_ns)
+            holder.busy = other->second != holder.engine_ns;
 }
 
 } // namespace gpurun

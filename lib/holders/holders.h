@@ -14,8 +14,8 @@ struct Holder {
     std::string name; // The kernel's name for it, at most 15 bytes; never its command line.
     std::string gpu;  // The address.
     Strings nodes;    // Sorted, each once.
-    // False when it has only nodes that do not name this card, such as /dev/nvidiactl. Such a process
-    // is listed under every card of the driver: it stops the driver from unloading, but may use another.
+    // False when it has only nodes that name no card, such as /dev/nvidiactl. Such a process is listed
+    // under every card of the driver, which it stops from unloading.
     bool direct = false;
     // The time that the GPU has worked for it, where the driver tells without being woken.
     std::optional<uint64_t> engine_ns;
@@ -25,6 +25,8 @@ struct Holder {
     // Has the card open along with NVIDIA's UVM or AMD's KFD.
     bool computes() const;
     bool plays_sound() const;
+    // A program that polls the card for its load or temperature.
+    bool monitors() const;
     // Has the card open for graphics or compute, and has not been seen to leave it unused.
     bool uses_gpu() const;
     bool operator==(const Holder&) const = default;
@@ -45,9 +47,6 @@ HolderScan find_holders(std::span<const Gpu> gpus, std::span<const pid_t> proces
 // Marks the holders for which the GPU has worked between their scan and another, earlier or later.
 void mark_busy(std::span<Holder> holders, std::span<const Holder> other_scan);
 
-// The addresses of the GPUs that `program` and its descendants use, among the holders of one scan.
-Strings gpus_used_by(pid_t program, std::span<const Holder> holders);
-
 // What a holder does to its card's sleep.
 enum class Grip {
     harmless,   // It has the card open, which does not keep it awake.
@@ -56,7 +55,9 @@ enum class Grip {
 };
 std::string_view to_string(Grip grip);
 
-// `fine_grained` is whether NVIDIA's driver lets a card sleep under idle clients.
-Grip grip_of(const Holder& holder, const Gpu& gpu, bool fine_grained);
+// What it takes for a card to sleep.
+enum class SleepsWhen { idle, closed, unloaded };
+
+Grip grip_of(const Holder& holder, const Gpu& gpu, SleepsWhen sleeps_when);
 
 } // namespace gpurun

@@ -34,15 +34,4 @@ std::vector<pid_t> all_processes() {
     return pids;
 }
 
-bool descends_from(pid_t pid, pid_t ancestor) {
-    constexpr int deepest = 256; // Reused process ids could otherwise lead in a circle.
-    for (int depth = 0; depth < deepest && pid > 0; ++depth) {
-        const auto status = read_process_status(pid);
-        if (pid == ancestor || (status && status->group == ancestor))
-            return true;
-        pid = status ? status->parent : 0;
-    }
-    return false;
-}
-
 } // namespace gpurun

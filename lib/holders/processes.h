@@ -19,7 +19,4 @@ std::optional<ProcessStatus> read_process_status(pid_t pid);
 
 std::vector<pid_t> all_processes();
 
-// Also true of `ancestor` itself, and of an orphan that has stayed in the process group it led.
-bool descends_from(pid_t pid, pid_t ancestor);
-
 } // namespace gpurun

@@ -13,6 +13,10 @@ std::string line(const Json& value) {
     return (value.is_string() ? value.get<std::string>() : dump_json(value)) + "\n";
 }
 
+std::string simulated_uuid(size_t minor) {
+    return fmt::format("GPU-{:08x}-5117-4a7e-9d00-000000000000", 0xa0000000 + (minor << 20));
+}
+
 } // namespace
 
 void Hardware::add_device(const std::string& path, const std::string& bus, const std::string& driver,
@@ -102,10 +106,8 @@ Strings Hardware::add_drm(const std::string& path, const Json& gpu) {
 
 std::string Hardware::add_nvidia(const Json& gpu) {
     const size_t minor = nvidia_cards_.size();
-    Json card{{"name", "NVIDIA GPU"},
-              {"uuid", fmt::format("GPU-{:08x}-5117-4a7e-9d00-000000000000", 0xa0000000 + (minor << 20))},
-              {"memory_mib", 4096},
-              {"numa_node", -1}};
+    Json card{
+        {"name", "NVIDIA GPU"}, {"uuid", simulated_uuid(minor)}, {"memory_mib", 4096}, {"numa_node", -1}};
     card.update(gpu);
     nvidia_cards_.push_back(card);
     testbed_.write("/stand-in/cards.json", dump_json(nvidia_cards_));
@@ -150,6 +152,16 @@ SimulatedGpu Hardware::add_gpu(const Json& gpu) {
     return added;
 }
 
+// Its files are all in the recording; only the stand-in driver has to learn of it.
+SimulatedGpu Hardware::add_recorded_gpu(const Json& gpu) {
+    if (gpu.value("driver", "") == "nvidia") {
+        Json& card = nvidia_cards_.emplace_back(gpu);
+        card["uuid"] = simulated_uuid(nvidia_cards_.size() - 1);
+        testbed_.write("/stand-in/cards.json", dump_json(nvidia_cards_));
+    }
+    return {.address = gpu.at("address"), .sysfs_path = gpu.at("sysfs_path"), .nodes = gpu.at("nodes")};
+}
+
 void Hardware::remove_gpu(const SimulatedGpu& gpu) const {
     namespace fs = std::filesystem;
     fs::remove(testbed_.root() + "/sys/bus/pci/devices/" + gpu.address);
@@ -171,6 +183,8 @@ std::vector<SimulatedGpu> Hardware::add_machine(const Json& machine) {
     testbed_.make_directory("/stand-in");
     for (const Json& gpu : machine.value("gpu", Json::array()))
         gpus.push_back(add_gpu(gpu));
+    for (const Json& gpu : machine.value("recorded_gpu", Json::array()))
+        gpus.push_back(add_recorded_gpu(gpu));
     if (machine.contains("supply"))
         add_supplies(machine["supply"]);
     for (const Json& directory : machine.value("directories", Json::array()))

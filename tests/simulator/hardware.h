@@ -28,6 +28,7 @@ private:
     std::string add_pci_gpu(const Json& gpu) const;
     Strings add_drm(const std::string& path, const Json& gpu);
     std::string add_nvidia(const Json& gpu);
+    SimulatedGpu add_recorded_gpu(const Json& gpu);
     void add_supplies(const std::string& source) const;
 
     const Testbed& testbed_;

@@ -1,3 +1,4 @@
+#include "base/report.h"
 #include "client/ctl/cli/output.h"
 #include "client/ctl/diagnosis/commands.h"
 #include "client/ctl/diagnosis/look.h"
@@ -23,16 +24,18 @@ bool is_problem(const Finding& finding) {
 }
 
 void print_diagnosis(const Findings& findings, const Strings& notes) {
-    print_findings(findings, true);
-    if (std::ranges::none_of(findings, is_problem))
+    const auto problems = std::ranges::count_if(findings, is_problem);
+    if (problems == 0)
         print_line("No problems found.", Style::good);
-    for (const std::string& note : notes)
-        print_line(note, Style::dim);
+    else
+        print_line(fmt::format("{} problem{} found.", problems, problems == 1 ? "" : "s"), Style::bold);
+    print_findings(findings, true);
+    print_notes(notes);
 }
 
 Strings unchecked(const SetupFacts& facts) {
     if (!facts.cuda && std::ranges::any_of(facts.machine.gpus, &Gpu::uses_nvidia_driver))
-        return {"CUDA was not started, as that would wake the card; --wake tries it."};
+        return {"CUDA was not started, as that could wake the card; --wake tries it."};
     return {};
 }
 
@@ -80,10 +83,14 @@ Result<int> fix(const SystemReader& system, const Findings& findings, const Doct
     if (!journal)
         return fail(journal.error());
     const std::vector<Change> changes = safe_changes(findings);
+    if (format == Format::text)
+        print_line();
     if (format == Format::text && changes.empty())
         print_line("There is nothing that --fix can safely do.");
     else if (format == Format::text)
         print_changes(changes);
+    if (!changes.empty() && access(system.locate("/").c_str(), W_OK) != 0 && errno == EACCES)
+        return fail("only root may make these changes; run `sudo gpurunctl doctor --fix`");
     if (!changes.empty() && !options.yes)
         if (const auto confirmed = confirm(); !confirmed)
             return fail(confirmed.error());
@@ -119,8 +126,10 @@ Result<int> undo(const SystemReader& system, Format format) {
 }
 
 Result<int> run_doctor(const DoctorOptions& options, Format format) {
-    if (options.fix && options.undo)
-        return fail("--fix and --undo exclude each other");
+    if (options.fix && options.undo) {
+        report("--fix and --undo exclude each other");
+        return exit_bad_usage;
+    }
     const Environment environment = Environment::current();
     SystemReader system(environment);
     if (options.undo)
@@ -128,7 +137,7 @@ Result<int> run_doctor(const DoctorOptions& options, Format format) {
     const Snapshot machine = describe_machine();
     const SetupFacts facts =
         gather_setup_facts(system, machine, environment, observe_activity(system, machine),
-                           options.wake ? CudaCheck::always : CudaCheck::if_awake);
+                           options.wake ? CudaCheck::always : CudaCheck::if_harmless);
     const Findings findings = examine(facts);
     const bool healthy = std::ranges::none_of(findings, is_problem);
     if (format == Format::json)

@@ -3,6 +3,7 @@
 #include "wire/channel.h"
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 namespace gpurun {
@@ -30,13 +31,17 @@ void measure_holders(Activity& activity, const Snapshot& machine) {
 } // namespace
 
 Activity look_at_activity(const Snapshot& machine) {
+    // Looking through /proc is the whole cost, so it is done once: here if root, and otherwise by the daemon.
+    Activity activity = ask_for_activity(geteuid() != 0);
+    if (geteuid() != 0 && activity.holders_complete)
+        return activity;
     HolderScan own = find_holders(machine.gpus);
-    Activity activity = ask_for_activity(!own.complete);
-    activity.holders_complete |= own.complete;
+    activity.holders_complete = own.complete;
+    std::set<std::pair<pid_t, std::string>> known;
+    for (const Holder& holder : activity.holders)
+        known.emplace(holder.pid, holder.gpu);
     for (Holder& holder : own.holders)
-        if (std::ranges::none_of(activity.holders, [&](const Holder& known) {
-                return known.pid == holder.pid && known.gpu == holder.gpu;
-            }))
+        if (!known.contains({holder.pid, holder.gpu}))
             activity.holders.push_back(std::move(holder));
     return activity;
 }

@@ -25,9 +25,10 @@ Result<int> record_machine(const std::string& file, Format format) {
     SystemReader system(environment);
     const Snapshot machine = describe_machine();
     // The reader keeps whatever `why` and `doctor` would look at.
-    gather_setup_facts(system, machine, environment, observe_activity(system, machine), CudaCheck::if_awake);
+    gather_setup_facts(system, machine, environment, observe_activity(system, machine),
+                       CudaCheck::if_harmless);
     keep_devices(system, machine);
-    const std::string recording = write_recording(system, personal_names(environment));
+    const std::string recording = write_recording(system, machine, personal_names(environment));
 
     const bool to_file = !file.empty() && file != "-";
     const auto written = to_file                  ? write_to_new_file(file, recording)

@@ -26,20 +26,26 @@ constexpr Duration activity_interval = 1s;
 class Sampler {
 public:
     Sample take(const Sample& before) {
-        Sample sample{.time = std::chrono::duration_cast<Duration>(Clock::now() - start_),
-                      .machine = read_machine(before.machine),
-                      .activity = before.activity};
-        for (const Gpu& gpu : sample.machine.gpus)
-            sample.times[gpu.address] = read_power_times(system_, gpu);
+        Sample sample = before;
+        sample.time = elapsed();
+        for (Gpu& gpu : sample.machine.gpus)
+            gpu.power = read_power(gpu.sysfs_path);
         if (sample.time >= next_look_ || sample.machine.gpus != before.machine.gpus) {
+            sample.machine = read_machine(before.machine);
             sample.activity = look_at_activity(sample.machine);
             mark_busy(sample.activity.holders, before.activity.holders);
-            next_look_ = sample.time + activity_interval;
+            // With thousands of processes, looking less often keeps watching cheap.
+            next_look_ = sample.time +
+                         std::clamp(20 * (elapsed() - sample.time), activity_interval, 5 * activity_interval);
         }
+        for (const Gpu& gpu : sample.machine.gpus)
+            sample.times[gpu.address] = read_power_times(system_, gpu);
         return sample;
     }
 
 private:
+    Duration elapsed() const { return std::chrono::duration_cast<Duration>(Clock::now() - start_); }
+
     // Asking NVIDIA's driver for a card's identity again and again would keep the card from sleeping.
     static Snapshot read_machine(const Snapshot& before) {
         Snapshot machine = discover_gpus();

@@ -38,16 +38,30 @@ std::string list_programs(const Gpu& gpu, const Activity& activity) {
     return names.empty() ? "no programs" : join(names, ", ");
 }
 
+Style style_of(const Gpu& gpu) {
+    return is_resting(gpu.power) ? Style::good : Style::warning;
+}
+
 void draw_gpu(Strings& lines, const Gpu& gpu, const Monitor& monitor, size_t width) {
     const Timeline& timeline = monitor.timeline(gpu);
     lines.push_back(styled(fmt::format("{}  {}", gpu.index, gpu.name), Style::bold) +
                     styled(fmt::format("  {}, {}", gpu.address, to_string(gpu.kind)), Style::dim));
-    lines.push_back("   " +
-                    styled(describe_power(gpu.power), is_resting(gpu.power) ? Style::good : Style::warning) +
-                    "; " + timeline.describe());
+    lines.push_back("   " + styled(describe_power(gpu.power), style_of(gpu)) + "; " + timeline.describe());
     lines.push_back("   " + draw_timeline(timeline, width - 4));
     lines.push_back("   " + printable(list_programs(gpu, monitor.latest().activity)));
     lines.emplace_back();
+}
+
+// For a machine with more GPUs than the terminal has room for.
+std::string draw_gpu_briefly(const Gpu& gpu, const Monitor& monitor) {
+    constexpr size_t seconds_shown = 20;
+    const Timeline& timeline = monitor.timeline(gpu);
+    const size_t padding = seconds_shown - std::min(timeline.awake_by_second.size(), seconds_shown);
+    return styled(fmt::format("{:2} {}  ", gpu.index, gpu.address), Style::bold) +
+           styled(fmt::format("{:16}", describe_power(gpu.power)), style_of(gpu)) +
+           draw_timeline(timeline, seconds_shown) + std::string(padding, ' ') +
+           printable(fmt::format(" {:3.0f}% asleep  {}", timeline.share_asleep() * 100,
+                                 list_programs(gpu, monitor.latest().activity)));
 }
 
 } // namespace
@@ -58,12 +72,18 @@ void draw_watch_screen(const Monitor& monitor, const std::deque<std::string>& ev
         size = {.ws_row = 24, .ws_col = 80};
     const size_t rows = size.ws_row - 1;
     const auto watched = std::chrono::floor<std::chrono::seconds>(monitor.latest().time);
-    Strings lines{
-        styled(fmt::format("Watching for {}, a second to a bar. Ctrl-C ends.", format_duration(watched)),
-               Style::dim),
-        ""};
+    Strings lines{styled(fmt::format("Watching for {}. Each bar is a second: ▁ asleep, █ awake. Ctrl-C ends.",
+                                     format_duration(watched)),
+                         Style::dim),
+                  ""};
     for (const Gpu& gpu : monitor.latest().machine.gpus)
         draw_gpu(lines, gpu, monitor, size.ws_col);
+    if (lines.size() > rows) {
+        lines.resize(2);
+        for (const Gpu& gpu : monitor.latest().machine.gpus)
+            lines.push_back(draw_gpu_briefly(gpu, monitor));
+        lines.emplace_back();
+    }
     lines.resize(std::min(lines.size(), rows));
     for (size_t i = events.size() - std::min(events.size(), rows - lines.size()); i < events.size(); ++i)
         lines.push_back(printable(events[i]));

@@ -4,6 +4,7 @@
 #include "client/ctl/diagnosis/print_findings.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/monitor.h"
+#include "diagnosis/obstacles.h"
 #include "names/names.h"
 #include "policy/choice.h"
 
@@ -28,13 +29,14 @@ Json card_document(const CardFacts& card, const PowerFacts& facts, const Activit
         wakers.push_back(waker.last);
         wakers.back()["count"] = waker.count;
     }
+    const SleepsWhen sleeps = sleeps_when(card, facts);
     Json holders = Json::array();
     for (const Holder& holder : activity.holders)
         if (holder.gpu == card.gpu.address)
             holders.push_back({{"pid", holder.pid},
                                {"name", holder.name},
                                {"nodes", holder.nodes},
-                               {"grip", to_string(grip_of(holder, card.gpu, card.fine_grained()))}});
+                               {"grip", to_string(grip_of(holder, card.gpu, sleeps))}});
     const auto share = card.times.share_asleep();
     return {{"pci", card.gpu.address},
             {"name", card.gpu.name},
@@ -48,11 +50,12 @@ Json card_document(const CardFacts& card, const PowerFacts& facts, const Activit
 
 void print_card(const CardFacts& card, const PowerFacts& facts, const Activity& activity) {
     const Gpu& gpu = card.gpu;
-    const auto share = card.times.share_asleep();
-    print_line(
-        fmt::format("{} ({}) is {}{}.", gpu.name, gpu.address, describe_power(gpu.power),
-                    share ? fmt::format(", and has slept {:.0f}% of the time since boot", *share * 100) : ""),
-        Style::bold);
+    const bool switched = is_off(card, facts) && switched_off(card, facts);
+    std::string headline = fmt::format("{} ({}) is {}", gpu.name, gpu.address,
+                                       switched ? "switched off" : describe_power(gpu.power));
+    if (const auto share = card.times.share_asleep(); share && !gpu.driver.empty())
+        headline += fmt::format(", and has slept {:.0f}% of the time since boot", *share * 100);
+    print_paragraph(headline + ".", Style::bold);
     print_findings(causes_of_waking(card, facts, activity), false);
 }
 
@@ -60,16 +63,12 @@ Result<int> explain_power(const std::string& wanted, Format format) {
     const Environment environment = Environment::current();
     SystemReader system(environment);
     const Snapshot machine = describe_machine();
-    PowerFacts facts = gather_power_facts(system, machine, environment);
-    if (!wanted.empty()) {
-        const auto gpu = find_gpu(machine, wanted);
-        if (!gpu)
-            return fail(gpu.error());
-        std::erase_if(facts.cards,
-                      [&](const CardFacts& card) { return card.gpu.address != (*gpu)->address; });
-        if (facts.cards.empty())
-            return fail("{} is not a discrete card; `gpurunctl list` shows which are", (*gpu)->address);
-    }
+    const auto only = wanted.empty() ? Result<const Gpu*>(nullptr) : find_gpu(machine, wanted);
+    if (!only)
+        return fail(only.error());
+    if (*only != nullptr && (*only)->kind != GpuKind::discrete)
+        return fail("{} is not a discrete card; `gpurunctl list` shows which are", (*only)->address);
+    const PowerFacts facts = gather_power_facts(system, machine, environment, *only);
     const Activity activity = facts.cards.empty() ? Activity{} : observe_activity(system, machine);
     const Strings notes =
         facts.cards.empty() ? Strings{"This machine has no discrete card."} : blind_spots(facts, activity);
@@ -80,10 +79,15 @@ Result<int> explain_power(const std::string& wanted, Format format) {
         print_json({{"gpus", cards}, {"notes", notes}});
         return 0;
     }
-    for (const CardFacts& card : facts.cards)
+    for (const CardFacts& card : facts.cards) {
+        if (&card != facts.cards.data())
+            print_line();
         print_card(card, facts, activity);
-    for (const std::string& note : notes)
-        print_line(note, Style::dim);
+    }
+    if (facts.cards.empty())
+        print_line(notes.front());
+    else
+        print_notes(notes);
     return 0;
 }
 

@@ -1,0 +1,1 @@
+gpurun_test(diagnosis gpurun_simulator gpurun_daemon_wakes gpurun_switching)
