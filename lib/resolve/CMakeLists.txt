@@ -1,1 +1,1 @@
-gpurun_library(resolve gpurun_view gpurun_desktop_entry)
+gpurun_library(resolve gpurun_archive gpurun_desktop_entry gpurun_pe gpurun_python gpurun_shell gpurun_signals)

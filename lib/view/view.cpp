@@ -101,6 +101,10 @@ Strings View::list(const std::string& directory) {
     return list_directory(host_path(track(directory)));
 }
 
+UniqueFd View::open_directory(const std::string& path) {
+    return UniqueFd(::open(host_path(track(path)).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
 std::string View::link_target(const std::string& path) {
     const std::string whole = track(path);
     const std::string parent = host_path(parent_path(whole));

@@ -30,6 +30,8 @@ public:
     Result<UniqueFd> open_file(const std::string& path);
     Result<std::string> read(const std::string& path, size_t limit);
     Strings list(const std::string& directory);
+    // For searching many files with openat(). Only the directory becomes an input: read() what is found.
+    UniqueFd open_directory(const std::string& path);
 
     // Empty if `path` is no symbolic link.
     std::string link_target(const std::string& path);

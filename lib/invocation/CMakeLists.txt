@@ -1,0 +1,1 @@
+gpurun_library(invocation gpurun_view)

@@ -1,0 +1,1 @@
+gpurun_library(pe gpurun_base)

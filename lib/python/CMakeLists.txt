@@ -1,0 +1,1 @@
+gpurun_library(python gpurun_invocation gpurun_desktop_entry)

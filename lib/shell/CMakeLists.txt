@@ -1,0 +1,1 @@
+gpurun_library(shell gpurun_invocation)
