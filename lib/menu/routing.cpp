@@ -64,6 +64,8 @@ void Router::route_actions(DesktopEntry& entry, const std::string& id) {
 }
 
 Result<> Router::route_application(DesktopEntry& entry, const std::string& id) {
+    if (entry.get("Name", action_group(integrated_action)))
+        return fail("it is a copy of a generated entry");
     // KWin grants these rights to the program that Exec names first.
     if (entry.get("X-KDE-Wayland-Interfaces") || entry.get("X-KDE-DBUS-Restricted-Interfaces"))
         return fail("KDE grants it privileges by its Exec key");

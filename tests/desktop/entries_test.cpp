@@ -127,12 +127,13 @@ TEST_F(Entries, AreLeftAloneWhereAPrefixWouldBreakThem) {
     desktop.add_entry("shell", "Exec=cd /opt && ./paint");
     desktop.add_entry("assignment", "Exec=A=1 paint");
     desktop.add_entry("routed", "Exec=gpurun -d paint");
+    desktop.add_entry("copy", "Exec=paint\n[Desktop Action gpurun-integrated]\nName=Launch");
     desktop.add_entry("privileged", "Exec=paint\nX-KDE-Wayland-Interfaces=zkde_screencast_unstable_v1");
     desktop.add_entry("huge", "Exec=paint\n#" + std::string(DesktopEntry::size_limit, 'x'));
     ASSERT_EQ(sandbox.shell("mkfifo usr/applications/fifo.desktop").status, 0);
     const Json state = desktop.control("enable");
     EXPECT_EQ(state["routed"], 0);
-    EXPECT_EQ(state["left_alone"].size(), 8U);
+    EXPECT_EQ(state["left_alone"].size(), 9U);
     EXPECT_EQ(list_directory(desktop.menu("applications")), Strings{"mimeinfo.cache"});
 }
 
