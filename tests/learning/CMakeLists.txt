@@ -1,0 +1,1 @@
+gpurun_test(learning gpurun_simulator gpurun_usage gpurun_history)

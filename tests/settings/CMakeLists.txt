@@ -1,0 +1,1 @@
+gpurun_test(settings gpurun_settings)
