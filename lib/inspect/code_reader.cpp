@@ -63,7 +63,8 @@ void add_lead(std::set<std::string>& leads, std::string_view lead) {
 CodeReader::CodeReader(Matcher& matcher)
     : matcher_(matcher), needles_{{Use::library, ".so\0"sv},
                                   {Use::library, ".so."},
-                                  {Use::directory, "/usr/lib"}},
+                                  {Use::directory, "/usr/lib"},
+{Use::directory, "/usr/share/"}},
       buffer_(block_size, '\0'), budget_(scan_budget) {
     for (const std::string_view call : matcher.patterns(Source::calls))
         needles_.push_back({Use::call, call});
@@ -85,6 +86,13 @@ CodeReader::Leads CodeReader::read(const ElfFile& file, const std::vector<ElfSec
     for (const std::string& name : leads.libraries)
         matcher_.offer(Source::dlopens, base_name(name));
     return leads;
+}
+
+void CodeReader::read_text(std::string_view text) {
+    scanner_.scan(text, [&](size_t index, size_t) {
+        if (needles_[index].use == Use::text)
+            matcher_.offer(Source::text, needles_[index].text);
+    });
 }
 
 void CodeReader::read_symbols(const ElfFile& file) {

@@ -14,11 +14,13 @@ public:
     // What a file names that may be more of the program.
     struct Leads {
         std::set<std::string> libraries;   // For dlopen.
-        std::set<std::string> directories; // Absolute, below a lib directory.
+        std::set<std::string> directories; // Absolute, below a lib or share directory.
     };
 
     explicit CodeReader(Matcher& matcher);
     Leads read(const ElfFile& file, const std::vector<ElfSection>& sections);
+    // Offers the terms in a shader that is kept in a file.
+    void read_text(std::string_view text);
 
 private:
     enum class Use { call, text, library, directory };

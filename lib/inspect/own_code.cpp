@@ -3,17 +3,23 @@
 #include "base/files.h"
 #include "inspect/places.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 namespace gpurun {
 namespace {
 
 constexpr size_t problem_limit = 8;
+constexpr size_t shader_limit = 24;
+constexpr size_t shader_size_limit = 256 << 10;
+constexpr std::string_view shader_suffixes[] = {".glsl", ".vert", ".frag", ".vs",   ".fs",   ".vsh", ".fsh",
+                                                ".vp",   ".fp",   ".hlsl", ".wgsl", ".spv", ".shader"};
 
 } // namespace
 
 OwnCode::OwnCode(View& view, const Resolution& resolution, Matcher& matcher)
-    : view_(view), resolution_(resolution), matcher_(matcher), reader_(matcher) {}
+    : view_(view), resolution_(resolution), matcher_(matcher), reader_(matcher), directories_(resolution.directories) {}
 
 void OwnCode::read_program() {
     for (const std::string& path : resolution_.elf_files) {
@@ -22,16 +28,27 @@ void OwnCode::read_program() {
         const std::string real = view_.real_path(path);
         closure.load_program(real.empty() ? path : real);
     }
+    for (const PackedFile& packed : resolution_.packed_elf_files)
+        read_packed(packed);
+}
+
+void OwnCode::read_packed(const PackedFile& packed) {
+    const auto file = ElfFile::open(UniqueFd(fcntl(packed.content.get(), F_DUPFD_CLOEXEC, 0)));
+    if (!file) {
+        problems_.push_back(fmt::format("cannot inspect {}: {}", packed.name, file.error().message));
+        return;
+    }
+    const std::vector<ElfSection> sections = file->sections();
+    read_headers(packed.name, *file, sections);
+    reader_.read(*file, sections);
 }
 
 void OwnCode::read_plugins() {
     if (closures_.empty() || !closures_.front().program())
         return;
     Closure& closure = closures_.front();
-    Strings directories = plugin_directories_;
-    for (const Strings& more :
-         {resolution_.directories, closure.search().own_directories(*closure.program())})
-        directories.insert(directories.end(), more.begin(), more.end());
+    Strings directories = directories_;
+    std::ranges::move(closure.search().own_directories(*closure.program()), std::back_inserter(directories));
 
     Closure::Requests requests;
     for (const std::string& path : find_plugins(view_, closure, directories)) {
@@ -41,8 +58,18 @@ void OwnCode::read_plugins() {
     closure.load_more(requests);
 }
 
+void OwnCode::read_assets() {
+    size_t shaders_read = 0;
+    for (const std::string& path : find_assets(view_, resolution_.evidence.identity.program, directories_)) {
+        const std::string suffix = lowercase(path.substr(path.rfind('.')));
+        matcher_.offer(Source::assets, suffix, base_name(path));
+        if (std::ranges::find(shader_suffixes, suffix) != std::end(shader_suffixes) && shaders_read++ < shader_limit)
+            reader_.read_text(view_.read(path, shader_size_limit).value_or(""));
+    }
+}
+
 Strings OwnCode::problems() const {
-    Strings problems;
+    Strings problems = problems_;
     for (const Closure& closure : closures_)
         for (const std::string& problem : closure.problems())
             if (problems.size() < problem_limit && std::ranges::find(problems, problem) == problems.end())
@@ -60,33 +87,37 @@ bool OwnCode::belongs_to_program(const LoadedObject& object) const {
            is_named_after(object.path, resolution_.evidence.identity.program);
 }
 
+bool OwnCode::read_headers(std::string_view path, const ElfFile& file, const std::vector<ElfSection>& sections) {
+    bool telling = false;
+    for (const std::string& name : file.linkage().needed)
+        telling |= matcher_.offer(Source::libraries, base_name(name));
+    for (const ElfSection& section : sections)
+        if (matcher_.knows(Source::sections, section.name))
+            matcher_.offer(Source::sections, section.name, fmt::format("{} in {}", section.name, base_name(path)));
+    return telling;
+}
+
 Closure::Requests OwnCode::visit(const LoadedObject& object, const ElfFile& file,
                                  const Closure::Request& cause) {
     if (!files_read_.insert(file.identity()).second)
         return {};
-    const bool optional = cause.optional;
     Closure::Requests requests;
-    bool uses_gpu = false;
-    for (const std::string& name : object.linkage.needed) {
-        uses_gpu |= matcher_.offer(Source::libraries, base_name(name));
-        if (!is_general_library(base_name(name)))
-            requests.push_back({name, optional});
-    }
+    const auto request = [&](const auto& names, bool optional) {
+        for (const std::string& name : names)
+            if (!is_general_library(base_name(name)))
+                requests.push_back({name, optional});
+    };
+    request(object.linkage.needed, cause.optional);
     const std::vector<ElfSection> sections = file.sections();
-    for (const ElfSection& section : sections)
-        matcher_.offer(Source::sections, section.name,
-                       fmt::format("{} in {}", section.name, base_name(object.path)));
-    if (!uses_gpu && !belongs_to_program(object))
+    if (!read_headers(object.path, file, sections) && !belongs_to_program(object))
         return requests;
 
     const CodeReader::Leads leads = reader_.read(file, sections);
-    if (object.requester && object.from_system &&
-        !is_named_after(object.path, resolution_.evidence.identity.program))
-        return requests;
-    for (const std::string& name : leads.libraries)
-        if (!is_general_library(base_name(name)))
-            requests.push_back({.name = name, .optional = true});
-    plugin_directories_.insert(plugin_directories_.end(), leads.directories.begin(), leads.directories.end());
+    if (!object.requester || !object.from_system ||
+        is_named_after(object.path, resolution_.evidence.identity.program)) {
+        request(leads.libraries, true);
+        directories_.insert(directories_.end(), leads.directories.begin(), leads.directories.end());
+    }
     return requests;
 }
 

@@ -14,13 +14,17 @@ public:
     OwnCode(const OwnCode&) = delete;
 
     void read_program();
-    // Costs a file for each plugin, so it is for programs that are still in doubt.
+    // These search directories, so they are for programs that are still in doubt.
     void read_plugins();
+    void read_assets();
 
     Strings problems() const;
 
 private:
     Closure::Requests visit(const LoadedObject& object, const ElfFile& file, const Closure::Request& cause);
+    void read_packed(const PackedFile& packed);
+    // Whether the file links a library that a signal knows.
+    bool read_headers(std::string_view path, const ElfFile& file, const std::vector<ElfSection>& sections);
     bool belongs_to_program(const LoadedObject& object) const;
 
     View& view_;
@@ -29,8 +33,9 @@ private:
     CodeReader reader_;
     std::deque<Closure> closures_;
     std::set<FileIdentity> files_read_;
-    Strings plugin_directories_;
+    Strings directories_; // Those that the wrappers and the code name.
     std::set<std::string> plugins_;
+    Strings problems_;
 };
 
 } // namespace gpurun

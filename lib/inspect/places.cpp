@@ -7,10 +7,16 @@
 namespace gpurun {
 namespace {
 
-constexpr size_t plugin_limit = 48;
-constexpr size_t plugin_directory_limit = 24;
+// Every directory that a search tries is one more that a cached decision must check.
+constexpr size_t probe_limit = 48;
 constexpr size_t directory_entry_limit = 1024;
+constexpr size_t plugin_limit = 48;
 constexpr int plugin_depth = 2;
+constexpr int asset_depth = 4;
+
+bool name_has_any(std::string_view path, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, std::bind_front(contains, lowercase(base_name(path))));
+}
 
 std::string first_word(std::string_view path) {
     const std::string name = lowercase(base_name(path));
@@ -18,42 +24,76 @@ std::string first_word(std::string_view path) {
 }
 
 bool holds_many_programs(std::string_view directory) {
-    constexpr std::string_view shared[] = {"/",         "/bin",       "/sbin",         "/usr/bin",
-                                           "/usr/sbin", "/usr/games", "/usr/local/bin"};
+    constexpr std::string_view shared[] = {"/",         "/bin",       "/sbin",          "/usr/bin",
+                                           "/usr/sbin", "/usr/games", "/usr/local/bin", "/usr/local/games"};
     return std::ranges::find(shared, directory) != std::end(shared);
 }
 
-// True of /usr/lib, /opt/tool/lib64 is not shared, nor is /usr/lib/tool.
-bool holds_many_libraries(const std::string& directory) {
+// True of /usr/lib, /usr/share/games and /home/user, but not of /usr/lib/tool or /opt/tool/lib64.
+bool is_shared_directory(const std::string& directory) {
     const std::string_view name = base_name(directory);
     const std::string parent = parent_path(directory);
     if (contains(name, "-linux-") || name == "games")
-        return holds_many_libraries(parent);
-    return parent == "/" || parent == "/usr" || parent == "/usr/local" ||
+        return is_shared_directory(parent);
+    return parent == "/" || parent == "/usr" || parent == "/usr/local" || parent == "/home" ||
            is_general_library(std::string(name) + ".");
 }
 
 bool suggests_renderer(const std::string& path) {
-    const std::string name = lowercase(base_name(path));
-    return std::ranges::any_of(std::array{"gl", "3d", "vulkan", "vk", "render", "ref_", "video", "gfx",
-                                          "graph", "view", "gui", "cuda", "gpu"},
-                               [&](const char* part) { return contains(name, part); });
+    return name_has_any(path, {"gl", "3d", "vulkan", "vk", "render", "ref_", "video", "gfx", "graph", "view",
+                               "gui", "cuda", "gpu"});
 }
 
-Strings conventional_directories(Closure& closure) {
-    const std::string& program = closure.program()->path;
-    const std::string home = parent_path(program);
-    const std::string prefix = parent_path(home);
-    Strings directories;
-    if (!holds_many_programs(home))
-        directories = {home + "/plugins", home + "/modules"};
+bool suggests_assets(std::string_view path) {
+    return name_has_any(path, {"model", "mesh", "shader", "glsl", "object", "data", "asset", "resource"});
+}
+
+bool is_beside_the_point(std::string_view path) {
+    return name_has_any(path, {"locale", "translation", "lang", "i18n", "sound", "music", "font", "icon",
+                               "pixmap", "theme", "doc", "help", "example", "sample", "readme", "license"});
+}
+
+// Breadth first. A name without a dot is taken for a directory, which saves asking about every file.
+Strings files_below(View& view, const Strings& roots, int depth_limit) {
+    std::deque<std::pair<std::string, int>> pending;
+    for (const std::string& root : roots)
+        if (view.is_directory(root))
+            pending.emplace_back(view.real_path(root), 0);
+
+    std::set<std::string> probed;
+    Strings files;
+    while (!pending.empty() && probed.size() < probe_limit && !view.out_of_time()) {
+        const auto [directory, depth] = std::move(pending.front());
+        pending.pop_front();
+        if (directory.empty() || is_shared_directory(directory) || !probed.insert(directory).second)
+            continue;
+        Strings entries = view.list(directory);
+        entries.resize(std::min(entries.size(), directory_entry_limit));
+        for (const std::string& entry : entries) {
+            std::string path = fmt::format("{}/{}", directory, entry);
+            if (contains(entry, "."))
+                files.push_back(std::move(path));
+            else if (depth < depth_limit && !is_beside_the_point(entry))
+                pending.emplace(suggests_assets(entry) ? pending.begin() : pending.end(), path, depth + 1);
+        }
+    }
+    return files;
+}
+
+// PREFIX/PARENT/NAME for each of `parents`, if the program is PREFIX/bin/NAME.
+Strings named_directories(const std::string& program, const Strings& parents) {
+    const std::string prefix = parent_path(parent_path(program));
     const std::string name(base_name(program));
-    for (const std::string& libraries :
-         {closure.search().default_directories().front(), std::string("/lib"), std::string("/lib/games")})
+    Strings directories;
+    for (const std::string& parent : parents)
         for (const std::string& own : std::set{name, first_word(name)})
             if (!own.empty())
-                directories.push_back(fmt::format("{}{}/{}", prefix, libraries, own));
+                directories.push_back(fmt::format("{}{}/{}", prefix, parent, own));
     return directories;
+}
+
+bool is_data_directory(std::string_view path) {
+    return contains(path, "/share/");
 }
 
 } // namespace
@@ -64,36 +104,38 @@ bool is_named_after(std::string_view library, std::string_view program) {
 }
 
 Strings find_plugins(View& view, Closure& closure, Strings directories) {
-    std::deque<std::pair<std::string, int>> pending;
-    std::ranges::copy(conventional_directories(closure), std::back_inserter(directories));
-    for (const std::string& directory : directories)
-        pending.emplace_back(directory, 0);
+    const std::string& program = closure.program()->path;
+    std::erase_if(directories, is_data_directory);
+    if (const std::string home = parent_path(program); !holds_many_programs(home))
+        directories.insert(directories.end(), {home + "/plugins", home + "/modules"});
+    const Strings parents{closure.search().default_directories().front(), "/lib", "/lib/games"};
+    std::ranges::move(named_directories(program, parents), std::back_inserter(directories));
 
-    std::set<std::string> listed;
-    Strings plugins;
-    for (; !pending.empty() && listed.size() < plugin_directory_limit && !view.out_of_time();
-         pending.pop_front()) {
-        const auto& [given, depth] = pending.front();
-        const std::string directory = view.is_directory(given) ? view.real_path(given) : "";
-        if (directory.empty() || holds_many_programs(directory) || holds_many_libraries(directory) ||
-            !listed.insert(directory).second)
-            continue;
-        Strings entries = view.list(directory);
-        entries.resize(std::min(entries.size(), directory_entry_limit));
-        for (const std::string& entry : entries) {
-            const std::string path = fmt::format("{}/{}", directory, entry);
-            if ((entry.ends_with(".so") || contains(entry, ".so.")) && !is_general_library(entry))
-                plugins.push_back(path);
-            else if (depth < plugin_depth && !contains(entry, "."))
-                pending.emplace_back(path, depth + 1);
-        }
-    }
+    Strings plugins = files_below(view, directories, plugin_depth);
+    std::erase_if(plugins, [](std::string_view path) {
+        const std::string_view name = base_name(path);
+        return !(name.ends_with(".so") || contains(name, ".so.")) || is_general_library(name);
+    });
     std::stable_partition(plugins.begin(), plugins.end(), suggests_renderer);
     plugins.resize(std::min(plugins.size(), plugin_limit));
     return plugins;
 }
 
-void read_layout(View& view, const std::string& program, Matcher& matcher) {
+Strings find_assets(View& view, const std::string& program, const Strings& directories) {
+    Strings roots = named_directories(program, {"/share", "/share/games"});
+    std::ranges::copy_if(directories, std::back_inserter(roots), [&](const std::string& directory) {
+        return directory.starts_with("/usr/share/games/") ||
+               (is_data_directory(directory) && contains(lowercase(directory), first_word(program)));
+    });
+    // A program's own directory may be a user's Downloads, so only what is named as data counts there.
+    if (const std::string home = parent_path(program); !holds_many_programs(home))
+        for (const char* name : {"data", "Data", "assets", "Assets", "res", "resources", "models", "shaders"})
+            roots.push_back(fmt::format("{}/{}", base_name(home) == "bin" ? parent_path(home) : home, name));
+    return files_below(view, roots, asset_depth);
+}
+
+void read_layout(const std::string& program, const std::function<bool(const std::string&)>& exists,
+                 Matcher& matcher) {
     const std::string home = parent_path(program);
     if (!program.starts_with('/') || holds_many_programs(home))
         return;
@@ -101,7 +143,7 @@ void read_layout(View& view, const std::string& program, Matcher& matcher) {
     const std::string_view stem = name.substr(0, name.rfind('.'));
     for (const std::string_view pattern : matcher.patterns(Source::files)) {
         const std::string relative = fmt::format(fmt::runtime(pattern), fmt::arg("name", stem));
-        if (view.status(fmt::format("{}/{}", home, relative)))
+        if (exists(fmt::format("{}/{}", home, relative)))
             matcher.offer(Source::files, pattern, relative);
     }
 }

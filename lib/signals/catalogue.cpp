@@ -29,6 +29,7 @@ constexpr Named<Source> source_names[] = {
     {"dlopens", Source::dlopens},
     {"sections", Source::sections},
     {"files", Source::files},
+    {"assets", Source::assets},
     {"categories", Source::categories},
     {"mime_types", Source::mime_types},
     {"words", Source::words},

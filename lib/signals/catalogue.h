@@ -23,6 +23,7 @@ enum class Source {
     dlopens,
     sections,
     files,
+    assets,
     categories,
     mime_types,
     words,

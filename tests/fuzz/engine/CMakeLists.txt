@@ -1,0 +1,5 @@
+add_executable(fuzzer)
+gpurun_folder_sources(fuzzer)
+target_link_libraries(fuzzer PRIVATE gpurun_fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

@@ -1,0 +1,1 @@
+gpurun_library(fuzz_targets gpurun_inspect gpurun_test_support)
