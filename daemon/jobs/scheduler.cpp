@@ -1,6 +1,7 @@
 #include "daemon/jobs/scheduler.h"
 
 #include "daemon/jobs/pools.h"
+#include "scheduling/placement.h"
 
 #include <algorithm>
 
@@ -155,10 +156,13 @@ void Scheduler::prepare_cards(Job& job) {
 }
 
 void Scheduler::report_places(bool thorough) {
+    const auto outsiders_of = [&](const Job& job) {
+        return describe_outsiders(pool_of(job.parent), job.request.demand);
+    };
     const auto is_new = [](const Job& job) { return is_waiting(job) && !job.ahead; };
     for (const JobId id :
          ids_where(jobs_, [&](const Job& job) { return is_new(job) && !job.request.may_wait; }))
-        refuse(id, {"the GPUs are busy; 'gpurunctl jobs' shows who has them", EBUSY});
+        refuse(id, {"the GPUs are busy ('gpurunctl jobs' lists the jobs)" + outsiders_of(jobs_.at(id)), EBUSY});
     if (!thorough && ids_where(jobs_, is_new).empty())
         return;
     for (auto& [parent, queue] : queues_) {
@@ -166,7 +170,7 @@ void Scheduler::report_places(bool thorough) {
         for (const JobId id : queue.in_order()) {
             Job& job = jobs_.at(id);
             if (!job.ahead || (thorough && job.wants_place && job.ahead != ahead)) {
-                job.client->send({{"event", "waiting"}, {"id", id}, {"ahead", ahead}});
+                job.client->send({{"event", "waiting"}, {"id", id}, {"ahead", ahead}, {"outsiders", outsiders_of(job)}});
                 job.ahead = ahead;
                 job.wants_place = false;
             }

@@ -127,7 +127,7 @@ void Survey::add_slots(const Entry& entry, const Wishes& wishes) {
 void Survey::count_users(const Entry& entry, const CardUnit& unit, const Wishes& wishes, Slot& slot) const {
     std::map<JobId, uint64_t> allocated;
     uint64_t listed_bytes = 0;
-    slot.has_outsider = unit.unexplained_bytes >= unlisted_process_bytes && !slot.drives_display;
+    std::optional<pid_t> outsider;
     for (const CardProcess& process : unit.processes) {
         listed_bytes += process.memory_bytes;
         const std::vector<pid_t> lineage = lineage_of(process.pid);
@@ -139,8 +139,10 @@ void Survey::count_users(const Entry& entry, const CardUnit& unit, const Wishes&
             owner != entry.claims.claims.end())
             allocated[owner->job] += process.memory_bytes;
         else if (!entry.reading->from_open_files || std::ranges::none_of(entries_, in_some_job))
-            slot.has_outsider = true;
+            outsider = process.pid;
     }
+    slot.outsider = outsider.value_or(0);
+    slot.has_outsider = outsider || (unit.unexplained_bytes >= unlisted_process_bytes && !slot.drives_display);
     // The driver gives the two figures at different moments.
     slot.available_bytes -= std::min(std::max(unit.used_bytes, listed_bytes), unit.total_bytes);
     for (const Claim& claim : entry.claims.claims)

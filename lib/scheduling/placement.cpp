@@ -1,5 +1,6 @@
 #include "scheduling/placement.h"
 
+#include "model/pci_path.h"
 #include "units/units.h"
 
 #include <algorithm>
@@ -24,22 +25,12 @@ bool is_large_enough(const Slot& slot, const Demand& demand) {
 
 constexpr int farthest = 16;
 
-// The bridges above both cards, the host's included.
-int shared_bridges(const Slot& a, const Slot& b) {
-    const auto common = std::ranges::mismatch(a.sysfs_path, b.sysfs_path).in1;
-    const std::string_view shared(a.sysfs_path.begin(), common);
-    const size_t host_bridge = shared.find("/pci");
-    return host_bridge == std::string_view::npos
-               ? 0
-               : static_cast<int>(std::ranges::count(shared.substr(host_bridge + 1), '/'));
-}
-
 int link_distance(const Slot& a, const Slot& b) {
     if ((a.on_nvswitch && b.on_nvswitch) || std::ranges::count(a.nvlink_peers, b.address) > 0)
         return 0;
     if (a.numa_node != b.numa_node)
         return farthest;
-    return farthest - 4 - std::min(shared_bridges(a, b), 6);
+    return farthest - 4 - std::min(shared_bridges(a.sysfs_path, b.sysfs_path), 6);
 }
 
 // Compared field by field, so the order is one of importance.
@@ -142,6 +133,15 @@ Result<> check_feasible(std::span<const Slot> slots, const Demand& demand) {
     return fail("cannot reserve {}: {} can be had{}", describe_demand(candidates.needed, demand.memory_bytes),
                 candidates.slots.empty() ? "none" : fmt::format("only {}", candidates.slots.size()),
                 causes.empty() ? "" : " (" + join(causes, "; ") + ")");
+}
+
+std::string describe_outsiders(std::span<const Slot> slots, const Demand& demand) {
+    Strings uses;
+    for (const Slot& slot : slots)
+        if (slot.has_outsider && is_allowed(slot, demand) && !has_room(slot, demand))
+            uses.push_back(slot.outsider == 0 ? "a hidden process on " + slot.address
+                                              : fmt::format("process {} on {}", slot.outsider, slot.address));
+    return uses.empty() ? "" : "; outside gpurun: " + join(uses, ", ");
 }
 
 bool has_room(const Slot& slot, const Demand& demand) {

@@ -20,6 +20,9 @@ std::string describe_demand(size_t count, uint64_t memory_bytes);
 // Fails, with the reason, for a demand that no amount of waiting would satisfy.
 Result<> check_feasible(std::span<const Slot> slots, const Demand& demand);
 
+// A clause that names the outside processes in its way, if there are any.
+std::string describe_outsiders(std::span<const Slot> slots, const Demand& demand);
+
 bool has_room(const Slot& slot, const Demand& demand);
 
 // Counts a reservation against a slot. `allocated_bytes` of it are already missing from the available memory.

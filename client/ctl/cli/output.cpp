@@ -1,6 +1,7 @@
 #include "client/ctl/cli/output.h"
 
 #include "base/environment.h"
+#include "base/files.h"
 
 #include <unistd.h>
 
@@ -21,9 +22,10 @@ size_t columns_of(std::string_view text) {
     return std::ranges::count_if(printable(text), [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+// In one write: stdio would cut it up, and mpirun put other ranks' output between the pieces.
 void print_now(const std::string& text) {
-    std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
+    std::ignore = write_all(STDOUT_FILENO, text);
 }
 
 } // namespace

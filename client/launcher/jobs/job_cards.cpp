@@ -77,10 +77,13 @@ Result<> check_count(const LaunchOptions& options, size_t needed, const ComputeC
                      const Environment& environment) {
     if (cards.visible.size() >= needed)
         return {};
-    const Strings masks = inherited_masks(cards.stack, environment);
-    const std::string limit = options.gpu     ? "--gpu names"
-                              : masks.empty() ? "this machine offers"
-                                              : join(masks, " ") + " leaves";
+    std::string limit = "this machine offers";
+    if (options.gpu)
+        limit = "--gpu names";
+    else if (const auto outer = environment.get(job_variable))
+        limit = fmt::format("job {}, which this one is part of, has", *outer);
+    else if (const Strings masks = inherited_masks(cards.stack, environment); !masks.empty())
+        limit = join(masks, " ") + " leaves";
     return fail("cannot reserve {}: {} {}", describe_demand(needed, 0), limit,
                 cards.visible.empty() ? "none" : fmt::format("only {}", cards.visible.size()));
 }
@@ -113,6 +116,8 @@ ComputeDevices granted_devices(const Grant& grant, const ComputeDevices& install
 
 Result<JobCards> obtain_cards(const LaunchOptions& options, const Command& command,
                               const std::optional<EngineRank>& engine) {
+    if (options.memory == 0U)
+        return fail("--mem 0 reserves nothing; give the memory that the job needs on each card, such as 8G");
     const Environment& environment = command.environment;
     JobCards job{.machine = discover_for_job(options, environment)};
     const auto cards = cards_on_offer(options, job.machine, environment);
@@ -127,13 +132,10 @@ Result<JobCards> obtain_cards(const LaunchOptions& options, const Command& comma
     }
 
     const Demand demand = demand_of(options, cards->visible);
-    const size_t count = std::max(demand.count, 1U);
+    const size_t count = demand.count > 0 ? demand.count : std::max<size_t>(cards->visible.size(), 1);
     // mpirun's ranks each ask for their own, and none can finish before all have started.
     const bool side_by_side = engine && !options.memory && !inside_slurm(environment);
-    const size_t needed = !side_by_side
-                              ? count
-                              : engine->place.local_size *
-                                    (demand.count == 0 ? std::max<size_t>(cards->visible.size(), 1) : count);
+    const size_t needed = side_by_side ? count * engine->place.local_size : count;
     if (auto enough = check_count(options, needed, *cards, environment); !enough)
         return fail(enough.error());
 

@@ -11,6 +11,7 @@
 #include "ranks/affinity.h"
 #include "ranks/ports.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 namespace gpurun {
@@ -28,6 +29,13 @@ struct RankGroup {
         return {outer.rank * size + rank, outer.world_size * size, rank, size, outer.rank, outer.world_size};
     }
 };
+
+// Keeps the job's own descriptors off the numbers of closed standard streams. The program finds them closed.
+void plug_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
 
 Result<RankGroup> form_group(unsigned size, const std::optional<EngineRank>& engine) {
     if (engine && engine->place.world_size > 1) {
@@ -124,6 +132,7 @@ Result<int> start(const LaunchOptions& options, const Command& command, const Jo
 } // namespace
 
 Result<int> run_job(const LaunchOptions& options, Command command) {
+    plug_closed_streams();
     const auto engine = find_engine_rank(command.environment);
     const auto cards = obtain_cards(options, command, engine);
     if (!cards)

@@ -48,8 +48,8 @@ Result<> Reservation::acquire(std::optional<Duration> timeout) {
             deadline = timeout ? began + *timeout : Clock::time_point::max();
         if (Clock::now() >= deadline)
             return status.is_waiting()
-                       ? fail("the GPUs were not free within {}; 'gpurunctl jobs' shows who has them",
-                              format_duration(timeout.value_or(Duration())))
+                       ? fail("the GPUs were not free within {} ('gpurunctl jobs' lists the jobs){}",
+                              format_duration(timeout.value_or(Duration())), status.outsiders())
                        : fail("gpurund does not answer");
         status.redraw();
         auto event = next_event(status.is_live() ? std::min(deadline, Clock::now() + std::chrono::seconds(1))
@@ -65,7 +65,7 @@ Result<> Reservation::acquire(std::optional<Duration> timeout) {
             claims_.push_back(std::move(event->descriptor));
         } else if (name == "waiting") {
             const JobId id = event->body.value("id", JobId());
-            status.set_place(id, event->body.value("ahead", size_t()));
+            status.set_place(id, event->body.value("ahead", size_t()), event->body.value("outsiders", ""));
             if (status.is_live())
                 std::ignore = link_.channel()->send({{"call", "watch-place"}, {"id", id}});
         } else if (name == "granted") {

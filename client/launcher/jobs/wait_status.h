@@ -12,7 +12,9 @@ public:
     WaitStatus(const WaitStatus&) = delete;
     ~WaitStatus();
 
-    void set_place(JobId job, size_t ahead);
+    void set_place(JobId job, size_t ahead, std::string outsiders);
+    // The clause about outside processes, as last set.
+    const std::string& outsiders() const { return outsiders_; }
     bool is_waiting() const { return !text_.empty(); }
     bool is_live() const { return on_terminal_; }
     void redraw();
@@ -20,6 +22,7 @@ public:
 private:
     std::string wanted_;
     std::string text_;
+    std::string outsiders_;
     Clock::time_point since_ = Clock::now();
     bool on_terminal_;
     bool drawn_ = false;

@@ -1,0 +1,1 @@
+gpurun_test(jobs gpurun_simulator gpurun_holders gpurun_ranks)
