@@ -137,7 +137,8 @@ def qemu(command, **arguments):
 
 
 def plug_external():
-    qemu("device_add", driver="bochs-display", bus="external", id="egpu")
+    # Any device will do: the board module makes it a GPU. QEMU cannot plug its displays in twice.
+    qemu("device_add", driver="virtio-rng-pci", bus="external", id="egpu")
     wait_until((PCI / EXTERNAL / "drm").exists, "the external GPU has a driver")
     run("udevadm settle")
 
