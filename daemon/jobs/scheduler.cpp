@@ -162,7 +162,8 @@ void Scheduler::report_places(bool thorough) {
     const auto is_new = [](const Job& job) { return is_waiting(job) && !job.ahead; };
     for (const JobId id :
          ids_where(jobs_, [&](const Job& job) { return is_new(job) && !job.request.may_wait; }))
-        refuse(id, {"the GPUs are busy ('gpurunctl jobs' lists the jobs)" + outsiders_of(jobs_.at(id)), EBUSY});
+        refuse(id,
+               {"the GPUs are busy ('gpurunctl jobs' lists the jobs)" + outsiders_of(jobs_.at(id)), EBUSY});
     if (!thorough && ids_where(jobs_, is_new).empty())
         return;
     for (auto& [parent, queue] : queues_) {
@@ -170,7 +171,8 @@ void Scheduler::report_places(bool thorough) {
         for (const JobId id : queue.in_order()) {
             Job& job = jobs_.at(id);
             if (!job.ahead || (thorough && job.wants_place && job.ahead != ahead)) {
-                job.client->send({{"event", "waiting"}, {"id", id}, {"ahead", ahead}, {"outsiders", outsiders_of(job)}});
+                job.client->send(
+                    {{"event", "waiting"}, {"id", id}, {"ahead", ahead}, {"outsiders", outsiders_of(job)}});
                 job.ahead = ahead;
                 job.wants_place = false;
             }

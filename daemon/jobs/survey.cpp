@@ -142,7 +142,8 @@ void Survey::count_users(const Entry& entry, const CardUnit& unit, const Wishes&
             outsider = process.pid;
     }
     slot.outsider = outsider.value_or(0);
-    slot.has_outsider = outsider || (unit.unexplained_bytes >= unlisted_process_bytes && !slot.drives_display);
+    slot.has_outsider =
+        outsider || (unit.unexplained_bytes >= unlisted_process_bytes && !slot.drives_display);
     // The driver gives the two figures at different moments.
     slot.available_bytes -= std::min(std::max(unit.used_bytes, listed_bytes), unit.total_bytes);
     for (const Claim& claim : entry.claims.claims)

@@ -64,7 +64,7 @@ CodeReader::CodeReader(Matcher& matcher)
     : matcher_(matcher), needles_{{Use::library, ".so\0"sv},
                                   {Use::library, ".so."},
                                   {Use::directory, "/usr/lib"},
-{Use::directory, "/usr/share/"}},
+                                  {Use::directory, "/usr/share/"}},
       buffer_(block_size, '\0'), budget_(scan_budget) {
     for (const std::string_view call : matcher.patterns(Source::calls))
         needles_.push_back({Use::call, call});

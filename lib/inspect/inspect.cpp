@@ -57,7 +57,9 @@ Result<Evidence> inspect(View& view) {
         matcher.offer(fact.source, fact.text, fact.shown);
     if (resolution->desktop_entry)
         read_description(*resolution->desktop_entry, matcher);
-    read_layout(resolution->evidence.identity.program, [&](const std::string& path) { return view.status(path).has_value(); }, matcher);
+    read_layout(
+        resolution->evidence.identity.program,
+        [&](const std::string& path) { return view.status(path).has_value(); }, matcher);
     read_packed_paths(*resolution, matcher);
 
     OwnCode code(view, *resolution, matcher);

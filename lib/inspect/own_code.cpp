@@ -13,13 +13,14 @@ namespace {
 constexpr size_t problem_limit = 8;
 constexpr size_t shader_limit = 24;
 constexpr size_t shader_size_limit = 256 << 10;
-constexpr std::string_view shader_suffixes[] = {".glsl", ".vert", ".frag", ".vs",   ".fs",   ".vsh", ".fsh",
+constexpr std::string_view shader_suffixes[] = {".glsl", ".vert", ".frag", ".vs",   ".fs",  ".vsh",   ".fsh",
                                                 ".vp",   ".fp",   ".hlsl", ".wgsl", ".spv", ".shader"};
 
 } // namespace
 
 OwnCode::OwnCode(View& view, const Resolution& resolution, Matcher& matcher)
-    : view_(view), resolution_(resolution), matcher_(matcher), reader_(matcher), directories_(resolution.directories) {}
+    : view_(view), resolution_(resolution), matcher_(matcher), reader_(matcher),
+      directories_(resolution.directories) {}
 
 void OwnCode::read_program() {
     for (const std::string& path : resolution_.elf_files) {
@@ -63,7 +64,8 @@ void OwnCode::read_assets() {
     for (const std::string& path : find_assets(view_, resolution_.evidence.identity.program, directories_)) {
         const std::string suffix = lowercase(path.substr(path.rfind('.')));
         matcher_.offer(Source::assets, suffix, base_name(path));
-        if (std::ranges::find(shader_suffixes, suffix) != std::end(shader_suffixes) && shaders_read++ < shader_limit)
+        if (std::ranges::find(shader_suffixes, suffix) != std::end(shader_suffixes) &&
+            shaders_read++ < shader_limit)
             reader_.read_text(view_.read(path, shader_size_limit).value_or(""));
     }
 }
@@ -87,13 +89,15 @@ bool OwnCode::belongs_to_program(const LoadedObject& object) const {
            is_named_after(object.path, resolution_.evidence.identity.program);
 }
 
-bool OwnCode::read_headers(std::string_view path, const ElfFile& file, const std::vector<ElfSection>& sections) {
+bool OwnCode::read_headers(std::string_view path, const ElfFile& file,
+                           const std::vector<ElfSection>& sections) {
     bool telling = false;
     for (const std::string& name : file.linkage().needed)
         telling |= matcher_.offer(Source::libraries, base_name(name));
     for (const ElfSection& section : sections)
         if (matcher_.knows(Source::sections, section.name))
-            matcher_.offer(Source::sections, section.name, fmt::format("{} in {}", section.name, base_name(path)));
+            matcher_.offer(Source::sections, section.name,
+                           fmt::format("{} in {}", section.name, base_name(path)));
     return telling;
 }
 

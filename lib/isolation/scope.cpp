@@ -58,7 +58,8 @@ Result<ScopePlace> place_scope(std::string_view cgroups, uid_t uid) {
         if (line.starts_with(unified))
             path = split(line.substr(unified.size()), "/");
 
-    const auto unit = std::ranges::find_if(path, [](std::string_view name) { return !name.ends_with(".slice"); });
+    const auto unit =
+        std::ranges::find_if(path, [](std::string_view name) { return !name.ends_with(".slice"); });
     if (unit == path.begin() || unit == path.end())
         return fail("this process is in no systemd slice; start it from a login session");
 
@@ -69,9 +70,10 @@ Result<ScopePlace> place_scope(std::string_view cgroups, uid_t uid) {
     const bool nested = unit->starts_with(scope_prefix);
     if (own_login || (uid == 0 && (place.slice.starts_with("user-") || root_service || nested)))
         return place;
-    return fail("it would take the program out of {}, whose limits are not this user's to lift; start it from "
-                "a login session, or set DeviceAllow= in that unit",
-                place.part_of);
+    return fail(
+        "it would take the program out of {}, whose limits are not this user's to lift; start it from "
+        "a login session, or set DeviceAllow= in that unit",
+        place.part_of);
 }
 
 } // namespace gpurun

@@ -38,7 +38,7 @@ struct Slot {
     bool reserved_whole = false;
     unsigned sharers = 0;         // Jobs that reserved memory here.
     bool has_outsider = false;    // A compute process that belongs to no job.
-    int outsider = 0; // The id of one such, if the driver gives any.
+    int outsider = 0;             // The id of one such, if the driver gives any.
     uint64_t available_bytes = 0; // Neither in use nor promised.
     // The earliest of the jobs that wait for it under other daemons.
     std::optional<Ticket> awaited_since;

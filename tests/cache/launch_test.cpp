@@ -55,7 +55,8 @@ TEST_F(CachedLaunch, NoticesAChangedProgramScriptOrSearchPath) {
 
 TEST_F(CachedLaunch, NoticesAChangedOrShadowedLibrary) {
     box.compile("lib/libwork.so", plain_source, {"-shared", "-fPIC"});
-    box.compile("bin/app", plain_source, {"-Wl,--no-as-needed,--enable-new-dtags,-rpath,$ORIGIN/../lib", "-Llib", "-lwork"});
+    box.compile("bin/app", plain_source,
+                {"-Wl,--no-as-needed,--enable-new-dtags,-rpath,$ORIGIN/../lib", "-Llib", "-lwork"});
     box.environment.set("LD_LIBRARY_PATH", box.path("first"));
     EXPECT_EQ(cached_verdict({"app"}), "integrated");
     box.compile("lib/libwork.so", cuda_source, {"-shared", "-fPIC"});
@@ -67,9 +68,11 @@ TEST_F(CachedLaunch, NoticesAChangedOrShadowedLibrary) {
 TEST_F(CachedLaunch, NoticesRulesSettingsAndHistory) {
     const std::string app = box.compile("bin/app", plain_source);
     EXPECT_EQ(cached_verdict({"app"}), "integrated");
-    box.write("home/.local/state/gpurun/history.json",
-              fmt::format(R"({{"version":1,"programs":[{{"program":"{}","cuda":false,"learned":1,"confirmed":{}}}]}})",
-                          app, time(nullptr)));
+    box.write(
+        "home/.local/state/gpurun/history.json",
+        fmt::format(
+            R"({{"version":1,"programs":[{{"program":"{}","cuda":false,"learned":1,"confirmed":{}}}]}})", app,
+            time(nullptr)));
     EXPECT_EQ(cached_verdict({"app"}), "discrete");
     box.write("etc/config.toml", "[learning]\nenabled = false\n");
     EXPECT_EQ(cached_verdict({"app"}), "integrated");
@@ -87,7 +90,8 @@ TEST_F(CachedLaunch, AFileNameIsNoMissButAnArgumentThatAsksForTheGpuIs) {
 }
 
 TEST_F(CachedLaunch, ParallelLaunchesAllStart) {
-    const Captured result = box.shell("for i in $(seq 24); do PATH=$PATH:/$((i % 8)) gpurun echo x & done; wait");
+    const Captured result =
+        box.shell("for i in $(seq 24); do PATH=$PATH:/$((i % 8)) gpurun echo x & done; wait");
     EXPECT_EQ(std::ranges::count(result.output, 'x'), 24);
     EXPECT_EQ(result.error, "");
     EXPECT_EQ(cached_verdict({"echo", "x"}), "integrated");

@@ -15,25 +15,29 @@ protected:
     // As if inspection had begun well after every file was written.
     void store() { cache.store(command, inputs, decisions, {.tv_sec = time(nullptr) + 30}); }
     bool hits() { return cache.find(command) == decisions; }
-    bool hits(const Strings& argv) { return cache.find({argv, command.directory, command.environment}).has_value(); }
+    bool hits(const Strings& argv) {
+        return cache.find({argv, command.directory, command.environment}).has_value();
+    }
     std::string only_file() { return directory + "/" + list_directory(directory).at(0); }
 
     Sandbox box;
     const std::string directory = box.path("home/.cache/gpurun/decisions");
     Command command{{"editor", "a.txt"}, "/work", box.environment};
     Inputs inputs;
-    Decisions decisions{{.verdict = Verdict::discrete, .compute = true, .program = "p", .reasons = {"one", "two"}},
-                        {.basis = Basis::history, .light = true, .interpreted = true, .warnings = {"three"}}};
+    Decisions decisions{
+        {.verdict = Verdict::discrete, .compute = true, .program = "p", .reasons = {"one", "two"}},
+        {.basis = Basis::history, .light = true, .interpreted = true, .warnings = {"three"}}};
     DecisionCache cache{box.environment, box.write("gpurunctl", "")};
 };
 
 TEST_F(Store, NoticesEveryKindOfChangeToAFile) {
     const std::string file = box.path("deep/er/file");
     inputs.paths = {file};
-    for (const char* change : {"mkdir -p deep/er; echo one >deep/er/file",
-                               "cp -p deep/er/file old; sleep 0.02; echo two >deep/er/file; touch -r old deep/er/file",
-                               "sleep 0.02; chmod +x deep/er/file", "ln -sf ../../old deep/er/file", "rm old",
-                               "echo back >old", "echo upgraded >gpurunctl"}) {
+    for (const char* change :
+         {"mkdir -p deep/er; echo one >deep/er/file",
+          "cp -p deep/er/file old; sleep 0.02; echo two >deep/er/file; touch -r old deep/er/file",
+          "sleep 0.02; chmod +x deep/er/file", "ln -sf ../../old deep/er/file", "rm old", "echo back >old",
+          "echo upgraded >gpurunctl"}) {
         store();
         ASSERT_TRUE(hits());
         box.shell(change);
@@ -73,7 +77,8 @@ TEST_F(Store, OnlyTheVariablesAndDirectoryThatWereUsedMatter) {
 TEST_F(Store, EveryWordMattersUnlessInspectionSaysOtherwise) {
     store();
     EXPECT_TRUE(hits({"editor", "a.txt"}));
-    for (const Strings& other : {Strings{"editor"}, Strings{"editor", "b.txt"}, Strings{"editor", "a.txt", "b.txt"}})
+    for (const Strings& other :
+         {Strings{"editor"}, Strings{"editor", "b.txt"}, Strings{"editor", "a.txt", "b.txt"}})
         EXPECT_FALSE(hits(other)) << shell_join(other);
     command.argv.resize(40, "word");
     store();

@@ -65,7 +65,8 @@ TEST_P(Parser, AcceptsItsSeedsAndSurvivesTheirMutants) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeded, Parser, testing::ValuesIn(target_names()), [](const auto& name) { return name.param; });
+INSTANTIATE_TEST_SUITE_P(Seeded, Parser, testing::ValuesIn(target_names()),
+                         [](const auto& name) { return name.param; });
 
 } // namespace
 } // namespace gpurun

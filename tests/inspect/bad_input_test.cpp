@@ -22,7 +22,8 @@ protected:
     }
 
     long peak_kib(const std::string& path) const {
-        const Captured result = sandbox.run({"/usr/bin/time", "-f", "%M", "gpurunctl", "explain", "--no-cache", path});
+        const Captured result =
+            sandbox.run({"/usr/bin/time", "-f", "%M", "gpurunctl", "explain", "--no-cache", path});
         EXPECT_EQ(result.status, 0) << result.error;
         return parse_integer<long>(trim(result.error)).value();
     }
@@ -33,7 +34,9 @@ TEST_F(BadElf, TruncationIsExplained) {
     for (const size_t size : {5, 40, 70, 700, 5000}) {
         const Decision result = decision(sandbox.write("cut", whole.substr(0, size), 0755));
         EXPECT_EQ(result.verdict, Verdict::integrated);
-        EXPECT_THAT(result.reasons, Contains(testing::ContainsRegex("cannot inspect .*/cut: .*(truncated|damaged)"))) << size;
+        EXPECT_THAT(result.reasons,
+                    Contains(testing::ContainsRegex("cannot inspect .*/cut: .*(truncated|damaged)")))
+            << size;
     }
 }
 
@@ -51,10 +54,14 @@ TEST_F(BadElf, AnUnusableLibraryIsExplained) {
         EXPECT_EQ(replace(), 0);
         return evidence(app).problems;
     };
-    EXPECT_THAT(problems_after([&] { return mkfifo(lib.c_str(), 0600); }), Contains(HasSubstr("not a regular file")));
-    EXPECT_THAT(problems_after([&] { return symlink("/dev/zero", lib.c_str()); }), Contains(HasSubstr("not a regular file")));
-    EXPECT_THAT(problems_after([&] { return symlink("libx.so", lib.c_str()); }), Contains(HasSubstr("symbolic links")));
-    EXPECT_THAT(problems_after([&] { return symlink("/etc/passwd", lib.c_str()); }), Contains(HasSubstr("not an ELF file")));
+    EXPECT_THAT(problems_after([&] { return mkfifo(lib.c_str(), 0600); }),
+                Contains(HasSubstr("not a regular file")));
+    EXPECT_THAT(problems_after([&] { return symlink("/dev/zero", lib.c_str()); }),
+                Contains(HasSubstr("not a regular file")));
+    EXPECT_THAT(problems_after([&] { return symlink("libx.so", lib.c_str()); }),
+                Contains(HasSubstr("symbolic links")));
+    EXPECT_THAT(problems_after([&] { return symlink("/etc/passwd", lib.c_str()); }),
+                Contains(HasSubstr("not an ELF file")));
 }
 
 TEST_F(BadElf, AnExecuteOnlyProgramIsExplained) {
@@ -81,7 +88,8 @@ TEST_F(BadElf, TwoGigabytesTakeLittleMemory) {
 
     const std::string many_sections = edited([](Elf64_Ehdr& header, auto) {
         header.e_shnum = 0;
-        reinterpret_cast<Elf64_Shdr*>(reinterpret_cast<char*>(&header) + header.e_shoff)->sh_size = 30'000'000;
+        reinterpret_cast<Elf64_Shdr*>(reinterpret_cast<char*>(&header) + header.e_shoff)->sh_size =
+            30'000'000;
     });
     ASSERT_EQ(truncate(many_sections.c_str(), size), 0);
     EXPECT_LT(peak_kib(many_sections), 50 << 10);

@@ -37,8 +37,10 @@ protected:
     }
 
     Strings agreed(const std::string& path) {
-        const std::string listing =
-            sandbox.run({"env", "-C", sandbox.path(), "LD_TRACE_LOADED_OBJECTS=1", "LD_LIBRARY_PATH=" + join(library_path, ":"), path}).output;
+        const std::string listing = sandbox
+                                        .run({"env", "-C", sandbox.path(), "LD_TRACE_LOADED_OBJECTS=1",
+                                              "LD_LIBRARY_PATH=" + join(library_path, ":"), path})
+                                        .output;
         Strings expected;
         for (const std::string_view line : split(listing, "\n")) {
             const auto words = split(line, " \t");
@@ -101,14 +103,17 @@ TEST_F(LikeLdSo, LibAndEmptyElementsExpand) {
 TEST_F(LikeLdSo, HardwareLevelsComeFirst) {
     for (const char* level : {"x86-64-v2", "x86-64-v3", "x86-64-v4", "x86-64-v9"})
         library(fmt::format("lib/glibc-hwcaps/{}/libx.so", level));
-    EXPECT_THAT(agreed(needing("app", library("lib/libx.so"), {runpath("$ORIGIN/lib")})), Contains(HasSubstr("libx.so")));
+    EXPECT_THAT(agreed(needing("app", library("lib/libx.so"), {runpath("$ORIGIN/lib")})),
+                Contains(HasSubstr("libx.so")));
 }
 
 TEST_F(LikeLdSo, OtherArchitecturesArePassedOver) {
     const std::string native = library("native/libx.so");
     sandbox.write("foreign/empty.c", "");
-    must_run({"clang", "--target=i386-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-shared", "-o", sandbox.path("foreign/libx.so"), sandbox.path("foreign/empty.c")});
-    EXPECT_THAT(agreed(needing("app", native, {runpath("$ORIGIN/foreign:$ORIGIN/native")})), Contains(native));
+    must_run({"clang", "--target=i386-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-shared", "-o",
+              sandbox.path("foreign/libx.so"), sandbox.path("foreign/empty.c")});
+    EXPECT_THAT(agreed(needing("app", native, {runpath("$ORIGIN/foreign:$ORIGIN/native")})),
+                Contains(native));
 }
 
 TEST_F(LikeLdSo, LoopsEnd) {
@@ -125,8 +130,10 @@ TEST_F(LikeLdSo, ASysrootHasItsOwnCacheAndLinks) {
     sandbox.write("root/etc/ld.so.conf", "/opt/cached\n");
     must_run({"/sbin/ldconfig", "-r", sandbox.path("root")});
 
-    EXPECT_THAT(walk("/app", sandbox.path("root")), ElementsAre("/opt/cached/libcached.so.1", "/store/liblinked.so"));
-    EXPECT_THAT(problems, ElementsAre(HasSubstr("cannot find libc.so.6"))) << "this machine's must not be used";
+    EXPECT_THAT(walk("/app", sandbox.path("root")),
+                ElementsAre("/opt/cached/libcached.so.1", "/store/liblinked.so"));
+    EXPECT_THAT(problems, ElementsAre(HasSubstr("cannot find libc.so.6")))
+        << "this machine's must not be used";
 }
 
 } // namespace

@@ -37,13 +37,15 @@ std::string Programs::program(const std::string& path, const std::string& source
     return sandbox.compile(path, source, flags);
 }
 
-std::string Programs::gl_program(const std::string& path, const Strings& calls, const Strings& strings) const {
+std::string Programs::gl_program(const std::string& path, const Strings& calls,
+                                 const Strings& strings) const {
     return program(path, source(calls, strings), {library("stand-in/libGL.so.1", calls)});
 }
 
 void Programs::desktop_entry(const std::string& program, const std::string& lines) const {
-    sandbox.write(fmt::format("share/applications/{}.desktop", base_name(program)),
-                  fmt::format("[Desktop Entry]\nType=Application\nName=Sample\nExec={}\n{}\n", program, lines));
+    sandbox.write(
+        fmt::format("share/applications/{}.desktop", base_name(program)),
+        fmt::format("[Desktop Entry]\nType=Application\nName=Sample\nExec={}\n{}\n", program, lines));
 }
 
 void Programs::must_run(const Strings& argv) const {

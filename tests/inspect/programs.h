@@ -12,7 +12,9 @@ namespace gpurun {
 class Programs : public testing::Test {
 protected:
     // The calls of a plain fixed-function 3D scene, and of a 2D game.
-    static Strings scene_calls() { return {"glViewport", "glFrustum", "glLightfv", "glNormal3f", "glCullFace"}; }
+    static Strings scene_calls() {
+        return {"glViewport", "glFrustum", "glLightfv", "glNormal3f", "glCullFace"};
+    }
     static Strings sprite_calls() { return {"glViewport", "glOrtho", "glBindTexture", "glDrawArrays"}; }
 
     // C source that calls `functions` and holds `strings`.
@@ -32,7 +34,9 @@ protected:
     Evidence evidence(const std::string& program, const std::string& root = "") const;
     Decision decision(const std::string& program, bool on_battery = false) const;
     Strings signals(const std::string& program, const std::string& root = "") const;
-    bool is_discrete(const std::string& program) const { return decision(program).verdict == Verdict::discrete; }
+    bool is_discrete(const std::string& program) const {
+        return decision(program).verdict == Verdict::discrete;
+    }
 
     Sandbox sandbox;
 };

@@ -23,7 +23,8 @@ TEST(Catalogue, EverySignalIsWellFormed) {
         for (const auto& [source, patterns] : signal.patterns) {
             EXPECT_EQ(std::set(patterns.begin(), patterns.end()).size(), patterns.size());
             if (source == Source::calls || source == Source::text) {
-                EXPECT_THAT(patterns, testing::Each(testing::MatchesRegex("[^*[]{4,}"))) << "these are scanned for";
+                EXPECT_THAT(patterns, testing::Each(testing::MatchesRegex("[^*[]{4,}")))
+                    << "these are scanned for";
             }
         }
     }
@@ -98,7 +99,8 @@ protected:
         for (std::string& text : texts) {
             text = std::regex_replace(text, std::regex(R"(\[(.)[^\]]*\])"), "$1");
             text = std::regex_replace(text, std::regex(R"(\{name\})"), "sample");
-            text = std::regex_replace(text, std::regex(R"(\*)"), GetParam().source == Source::dlopens ? ".1" : "1");
+            text = std::regex_replace(text, std::regex(R"(\*)"),
+                                      GetParam().source == Source::dlopens ? ".1" : "1");
         }
         return texts;
     }
@@ -115,7 +117,8 @@ protected:
         case Source::libraries:
             return program(path, source({}), {library(facts().front())});
         case Source::sections:
-            return program(path, fmt::format("__attribute__((section(\"{}\"))) int x = 1;\n{}", facts().front(), source({})));
+            return program(path, fmt::format("__attribute__((section(\"{}\"))) int x = 1;\n{}",
+                                             facts().front(), source({})));
         case Source::files:
             sandbox.write("a/b/c/" + facts().front(), "");
             return program(path, source({}));

@@ -10,8 +10,8 @@ using testing::HasSubstr;
 using Verdicts = Programs;
 
 Strings all_gl_functions() {
-    return {"glViewport", "glFrustum",  "glLightfv", "glNormal3f",      "glCullFace", "glFogf", "glPolygonOffset",
-            "glEvalPoint2", "glIndexsv", "glRectsv",  "glRasterPos4sv", "glTexCoord1sv"};
+    return {"glViewport",      "glFrustum",    "glLightfv", "glNormal3f", "glCullFace",     "glFogf",
+            "glPolygonOffset", "glEvalPoint2", "glIndexsv", "glRectsv",   "glRasterPos4sv", "glTexCoord1sv"};
 }
 
 TEST_F(Verdicts, ASceneIsDiscreteButLinkingOpenGlIsNot) {
@@ -26,7 +26,9 @@ TEST_F(Verdicts, ASceneIsDiscreteButLinkingOpenGlIsNot) {
 TEST_F(Verdicts, OwnLibrariesCountAndToolkitsDoNot) {
     const auto through = [&](const std::string& name) {
         const std::string inner = module("lib/" + name, source(scene_calls()));
-        return program("app", source({}), {library("lib/libouter.so", {}, {inner}), "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib"});
+        return program(
+            "app", source({}),
+            {library("lib/libouter.so", {}, {inner}), "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib"});
     };
     EXPECT_TRUE(is_discrete(through("librenderer.so")));
     EXPECT_FALSE(is_discrete(through("libQt6Gui.so.6")));
@@ -35,7 +37,8 @@ TEST_F(Verdicts, OwnLibrariesCountAndToolkitsDoNot) {
 TEST_F(Verdicts, LookedUpFunctionsCountUnlessAllAreNamed) {
     EXPECT_TRUE(is_discrete(program("picky", source({}, scene_calls()))));
     Strings table = all_gl_functions();
-    table.insert(table.end(), {"GL_WIN_phong_shading", "GL_WIN_specular_fog", "glFrustumNV", "GL_SGIX_shadow_map"});
+    table.insert(table.end(),
+                 {"GL_WIN_phong_shading", "GL_WIN_specular_fog", "glFrustumNV", "GL_SGIX_shadow_map"});
     const std::string loader = gl_program("loader", sprite_calls(), table);
     EXPECT_THAT(signals(loader), testing::UnorderedElementsAre("gl", "gl-loader-table"));
     EXPECT_FALSE(is_discrete(gl_program("binding", all_gl_functions())));
@@ -51,14 +54,16 @@ TEST_F(Verdicts, ShadersShowThroughALoaderTable) {
 }
 
 TEST_F(Verdicts, FunctionPointersOfEpoxyAndGlewAreCalls) {
-    EXPECT_TRUE(is_discrete(gl_program("app", {"epoxy_glFrustum", "epoxy_glLightfv", "__glewPolygonOffset"})));
+    EXPECT_TRUE(
+        is_discrete(gl_program("app", {"epoxy_glFrustum", "epoxy_glLightfv", "__glewPolygonOffset"})));
 }
 
 TEST_F(Verdicts, DlopenNamesAreFollowed) {
     module("lib/libscene.so", source(scene_calls()));
     EXPECT_TRUE(is_discrete(program("app", source({}, {"libscene.so"}), {"-Wl,-rpath,$ORIGIN/lib"})));
     EXPECT_TRUE(decision(program("solver", source({}, {"libcuda.so.1"}))).compute);
-    EXPECT_FALSE(is_discrete(program("player", source({}, {"libcuda.so.1", "libnvcuvid.so.1", "cuLaunchKernel"}))));
+    EXPECT_FALSE(
+        is_discrete(program("player", source({}, {"libcuda.so.1", "libnvcuvid.so.1", "cuLaunchKernel"}))));
     EXPECT_FALSE(is_discrete(program("monitor", source({}, {"libnvidia-ml.so.1"}))));
     EXPECT_FALSE(is_discrete(program("help", source({}, {"is libcuda.so.1 installed?"}))));
 }
@@ -70,7 +75,8 @@ TEST_F(Verdicts, DlopenNotesCountUnlessOnlySuggested) {
             __attribute__((section(".note.dlopen"), aligned(4), used))
             static const struct {{ int owner_size, size, type; char owner[4], json[80]; }} note =
                 {{4, 80, 0x407c0c0a, "FDO", {}}};
-            {})", dump_json(dump_json(note)), source({})));
+            {})",
+                                             dump_json(dump_json(note)), source({})));
     };
     EXPECT_TRUE(decision(noting("required")).compute);
     EXPECT_FALSE(is_discrete(noting("suggested")));
@@ -95,7 +101,8 @@ TEST_F(Verdicts, EnginesAreKnownByTheirLayout) {
     };
     EXPECT_TRUE(is_discrete(beside("unity/Game.x86_64", "unity/Game_Data/globalgamemanagers")));
     EXPECT_FALSE(is_discrete(program("unity/CrashHandler", source({}))));
-    EXPECT_TRUE(is_discrete(beside("ue/Game/Binaries/Linux/Game-Linux-Shipping", "ue/Game/Content/Paks/a.pak")));
+    EXPECT_TRUE(
+        is_discrete(beside("ue/Game/Binaries/Linux/Game-Linux-Shipping", "ue/Game/Content/Paks/a.pak")));
     EXPECT_TRUE(is_discrete(beside("godot/game.x86_64", "godot/game.pck")));
     sandbox.write("electron/resources/app.asar", "");
     EXPECT_FALSE(is_discrete(gl_program("electron/chat", scene_calls(), {"libcuda.so.1"})));
@@ -129,7 +136,8 @@ TEST_F(Verdicts, CudaOutweighsALightCategory) {
 }
 
 TEST_F(Verdicts, SectionHeadersAreNotNeeded) {
-    for (const std::string& path : {gl_program("imports", scene_calls()), program("names", source({}, scene_calls()))}) {
+    for (const std::string& path :
+         {gl_program("imports", scene_calls()), program("names", source({}, scene_calls()))}) {
         must_run({"strip", path});
         EXPECT_TRUE(is_discrete(path));
         EXPECT_TRUE(is_discrete(sandbox.write("bare", without_section_headers(must(read_file(path))), 0755)));
@@ -141,7 +149,8 @@ TEST_F(Verdicts, ForeignArchitecturesAreRead) {
     const std::string scene = sandbox.write("scene.c", source(scene_calls()));
     for (const std::string target : {"i386", "aarch64", "armv7", "powerpc", "powerpc64"}) {
         const auto build = [&](const Strings& arguments) {
-            Strings argv{"clang", "--target=" + target + "-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-fPIC", "-s"};
+            Strings argv{"clang", "--target=" + target + "-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-fPIC",
+                         "-s"};
             argv.insert(argv.end(), arguments.begin(), arguments.end());
             must_run(argv);
         };

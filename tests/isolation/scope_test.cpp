@@ -19,8 +19,8 @@ Snapshot workstation() {
 
 TEST(AllowedDevices, HaveOneCardsNodesAndEverythingThatIsNoGpu) {
     const Strings devices = *allowed_devices(workstation(), {"first"});
-    EXPECT_THAT(devices, IsSupersetOf({"/dev/char/195:1", "/dev/char/195:255", "/dev/dri/renderD129", "char-1",
-                                       "char-511", "block-*"}));
+    EXPECT_THAT(devices, IsSupersetOf({"/dev/char/195:1", "/dev/char/195:255", "/dev/dri/renderD129",
+                                       "char-1", "char-511", "block-*"}));
     for (const char* denied :
          {"/dev/char/195:0", "/dev/dri/renderD128", "/dev/dri/renderD130", "char-195", "char-226"})
         EXPECT_THAT(devices, Not(Contains(denied)));

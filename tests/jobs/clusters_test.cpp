@@ -1,7 +1,6 @@
 #include "ranks/ports.h"
 #include "tests/jobs/workstation.h"
 
-
 #include <list>
 
 namespace gpurun {
@@ -9,9 +8,11 @@ namespace {
 
 struct Cluster : testing::Test, Workstation {
     Cluster() {
-        loopback = compile("loopback.so", must(read_file(source_path("tests/jobs/loopback.c"))), {"-shared", "-fPIC"});
+        loopback = compile("loopback.so", must(read_file(source_path("tests/jobs/loopback.c"))),
+                           {"-shared", "-fPIC"});
         environment.set("LD_PRELOAD", environment.value("LD_PRELOAD") + ":" + loopback);
-        write("bin/show", "#!/bin/sh\necho $RANK/$WORLD_SIZE $LOCAL_RANK $GPURUN_GPU ${CUDA_VISIBLE_DEVICES-all}", 0755);
+        write("bin/show",
+              "#!/bin/sh\necho $RANK/$WORLD_SIZE $LOCAL_RANK $GPURUN_GPU ${CUDA_VISIBLE_DEVICES-all}", 0755);
     }
     bool has(const std::string& program) const { return shell("command -v " + program).status == 0; }
 
@@ -23,16 +24,19 @@ struct OpenMpi : Cluster {
         if (!has("mpirun.openmpi"))
             GTEST_SKIP() << "needs openmpi-bin";
         write("bin/mpirun",
-              "#!/bin/sh\nexec mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated "
-              "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \"$@\"", 0755);
+              "#!/bin/sh\nexec mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca plm "
+              "isolated "
+              "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \"$@\"",
+              0755);
         environment.set("TMPDIR", path());
         environment.set("HWLOC_SYNTHETIC", "core:2 pu:1"); // The simulated sysfs has no processors.
     }
 };
 
 TEST_F(OpenMpi, RanksGetACardEachInsideTheInheritedMask) {
-    EXPECT_THAT(lines_of(output_of("CUDA_VISIBLE_DEVICES=1,3 mpirun -n 3 gpurun show")),
-                UnorderedElementsAre("0/3 0 0000:14:00.0 1,3", "1/3 1 0000:84:00.0 1,3", "2/3 0 0000:14:00.0 1,3"));
+    EXPECT_THAT(
+        lines_of(output_of("CUDA_VISIBLE_DEVICES=1,3 mpirun -n 3 gpurun show")),
+        UnorderedElementsAre("0/3 0 0000:14:00.0 1,3", "1/3 1 0000:84:00.0 1,3", "2/3 0 0000:14:00.0 1,3"));
 }
 
 TEST_F(OpenMpi, ACompiledCudaProgramSeesOnlyItsOwnCard) {
@@ -64,7 +68,8 @@ TEST_F(OpenMpi, AroundMpirunGpurunTakesOneLease) {
     const Background other = hold("--gpus 2");
     EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 mpirun -n 2 gpurun show")),
                 UnorderedElementsAre("0/2 0 0000:83:00.0 2,3", "1/2 1 0000:84:00.0 2,3"));
-    Background job = launch_until("up", "gpurun --gpus 2 mpirun -n 2 sh -c 'echo up ${RANK-plain}; sleep 600'");
+    Background job =
+        launch_until("up", "gpurun --gpus 2 mpirun -n 2 sh -c 'echo up ${RANK-plain}; sleep 600'");
     EXPECT_TRUE(says(job, "up plain"));
     EXPECT_EQ(jobs().size(), 2);
 }
@@ -109,11 +114,13 @@ struct Slurm : Cluster {
         if (!has("slurmctld") || !has("slurmd") || !has("srun") || !has("munged"))
             GTEST_SKIP() << "needs slurmctld, slurmd, slurm-client and munge";
         const std::string directory = path("slurm");
-        environment.set("SLURM_CONF",
-                        write("slurm/slurm.conf",
-                              fmt::format(slurm_configuration, fmt::arg("host", output_of("hostname -s")),
-                                          fmt::arg("controller_port", ports.first), fmt::arg("node_port", ports.first + 1),
-                                          fmt::arg("user", output_of("id -un")), fmt::arg("directory", directory))));
+        environment.set(
+            "SLURM_CONF",
+            write("slurm/slurm.conf",
+                  fmt::format(slurm_configuration, fmt::arg("host", output_of("hostname -s")),
+                              fmt::arg("controller_port", ports.first),
+                              fmt::arg("node_port", ports.first + 1), fmt::arg("user", output_of("id -un")),
+                              fmt::arg("directory", directory))));
         write("slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n");
         write("slurm/gres.conf", "Name=gpu File=" + directory + "/nvidia[0-3]\n");
         int card = 0;
@@ -121,8 +128,10 @@ struct Slurm : Cluster {
             link(fmt::format("slurm/nvidia{}", card++), device);
 
         output_of("mungekey -k slurm/munge.key");
-        serve(fmt::format("munged -Ff --key-file={0}/munge.key --socket={0}/munge.socket --pid-file={0}/munge.pid "
-                          "--seed-file={0}/munge.seed --origin=127.0.0.1", directory));
+        serve(fmt::format(
+            "munged -Ff --key-file={0}/munge.key --socket={0}/munge.socket --pid-file={0}/munge.pid "
+            "--seed-file={0}/munge.seed --origin=127.0.0.1",
+            directory));
         ASSERT_TRUE(eventually([&] { return path_exists(directory + "/munge.socket"); })) << logs();
         serve("slurmctld -Dci");
         ASSERT_TRUE(says(services.back(), "Running as primary controller"));
@@ -131,7 +140,9 @@ struct Slurm : Cluster {
     }
 
     // The services see the real machine.
-    void serve(const std::string& service) { services.push_back(launch("env LD_PRELOAD=" + loopback + " " + service)); }
+    void serve(const std::string& service) {
+        services.push_back(launch("env LD_PRELOAD=" + loopback + " " + service));
+    }
 
     std::string logs() const {
         std::string text;
@@ -145,15 +156,18 @@ struct Slurm : Cluster {
 };
 
 TEST_F(Slurm, StepsAndScriptsStayInsideTheirAllocation) {
-    const Background other = launch_until("0,1", "srun --gres=gpu:2 sh -c 'echo $CUDA_VISIBLE_DEVICES; sleep 600'");
+    const Background other =
+        launch_until("0,1", "srun --gres=gpu:2 sh -c 'echo $CUDA_VISIBLE_DEVICES; sleep 600'");
     EXPECT_THAT(lines_of(output_of("srun -n 2 --gres=gpu:2 gpurun show")),
                 UnorderedElementsAre("0/2 0 0000:83:00.0 2,3", "1/2 1 0000:84:00.0 2,3"));
     EXPECT_THAT(lines_of(output_of("srun -n 2 --gpus-per-task=1 gpurun show")),
                 UnorderedElementsAre("0/2 0 0000:83:00.0 2", "1/2 0 0000:84:00.0 3"));
     EXPECT_THAT(lines_of(output_of("srun -n 2 --gres=gpu:2 gpurun --gpus 1 show")),
                 UnorderedElementsAre("0/2 0 0000:83:00.0 2", "1/2 0 0000:84:00.0 3"));
-    EXPECT_THAT(lines_of(output_of("srun -n 2 --gpus-per-task=1 gpurun --ranks 2 sh -c 'echo $RANK/$WORLD_SIZE $LOCAL_RANK'")),
-                UnorderedElementsAre("0/4 0", "1/4 1", "2/4 0", "3/4 1"));
+    EXPECT_THAT(
+        lines_of(output_of(
+            "srun -n 2 --gpus-per-task=1 gpurun --ranks 2 sh -c 'echo $RANK/$WORLD_SIZE $LOCAL_RANK'")),
+        UnorderedElementsAre("0/4 0", "1/4 1", "2/4 0", "3/4 1"));
 
     write("script", R"(
         gpurun sh -c 'echo ${RANK-plain}'

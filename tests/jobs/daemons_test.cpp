@@ -85,7 +85,8 @@ TEST_F(Daemons, TwoUsersWithoutRootShareTheCards) {
     Background second = launch_until("waiting", *bob + "gpurun --gpus 4 use-card");
     EXPECT_EQ(processes("gpurund --embedded").size(), 2);
     EXPECT_THAT(output_of(*bob + "gpurunctl jobs"), HasSubstr("61001"));
-    EXPECT_THAT(shell(fmt::format("{}gpurunctl cancel {}", *bob, first.pid())).error, HasSubstr("another user"));
+    EXPECT_THAT(shell(fmt::format("{}gpurunctl cancel {}", *bob, first.pid())).error,
+                HasSubstr("another user"));
     write("go", "");
     EXPECT_EQ(first.wait() + second.wait(), 0);
 }
@@ -100,8 +101,10 @@ TEST_F(Daemons, UsersOfTheSystemOneTakeTurnsAndSeeOnlyTheirOwnCommands) {
     std::list<Background> queue;
     queue.push_back(launch_until("ready", *alice + "gpurun --gpus all use-card --until go"));
     for (const auto& [user, name] : {std::pair(*alice, "a"), {*alice, "a"}, {*bob, "b"}})
-        queue.push_back(launch_until("waiting", user + "gpurun --gpus all sh -c 'printf " + name + " >> order'"));
-    EXPECT_THAT(output_of(*bob + "gpurunctl jobs"), testing::AllOf(HasSubstr("printf b"), Not(HasSubstr("printf a"))));
+        queue.push_back(
+            launch_until("waiting", user + "gpurun --gpus all sh -c 'printf " + name + " >> order'"));
+    EXPECT_THAT(output_of(*bob + "gpurunctl jobs"),
+                testing::AllOf(HasSubstr("printf b"), Not(HasSubstr("printf a"))));
     write("go", "");
     for (Background& job : queue)
         EXPECT_EQ(job.wait(), 0);

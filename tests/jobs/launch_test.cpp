@@ -6,19 +6,24 @@ namespace {
 struct Ranks : testing::Test, Workstation {};
 
 TEST_F(Ranks, EachCardGetsOneWithTheVariablesOfTorchrun) {
-    EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 --per-gpu sh -c 'echo $RANK $LOCAL_RANK $WORLD_SIZE $LOCAL_WORLD_SIZE "
-                                   "$MASTER_ADDR $CUDA_VISIBLE_DEVICES $JAX_LOCAL_DEVICE_IDS $TORCHELASTIC_USE_AGENT_STORE'")),
-                UnorderedElementsAre("0 0 2 2 127.0.0.1 0,1 0 False", "1 1 2 2 127.0.0.1 0,1 1 False"));
+    EXPECT_THAT(
+        lines_of(output_of(
+            "gpurun --gpus 2 --per-gpu sh -c 'echo $RANK $LOCAL_RANK $WORLD_SIZE $LOCAL_WORLD_SIZE "
+            "$MASTER_ADDR $CUDA_VISIBLE_DEVICES $JAX_LOCAL_DEVICE_IDS $TORCHELASTIC_USE_AGENT_STORE'")),
+        UnorderedElementsAre("0 0 2 2 127.0.0.1 0,1 0 False", "1 1 2 2 127.0.0.1 0,1 1 False"));
     EXPECT_EQ(lines_of(output_of("gpurun --per-gpu printenv RANK")).size(), 4);
 }
 
 TEST_F(Ranks, MoreOfThemThanCardsShare) {
-    EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 --ranks 3 sh -c 'echo $RANK $GPURUN_DEVICE $XLA_PYTHON_CLIENT_PREALLOCATE'")),
-                UnorderedElementsAre("0 0 false", "1 1 false", "2 0 false"));
+    EXPECT_THAT(
+        lines_of(output_of(
+            "gpurun --gpus 2 --ranks 3 sh -c 'echo $RANK $GPURUN_DEVICE $XLA_PYTHON_CLIENT_PREALLOCATE'")),
+        UnorderedElementsAre("0 0 false", "1 1 false", "2 0 false"));
 }
 
 TEST_F(Ranks, OutputIsWholeLinesTaggedOnRequest) {
-    write("halves", "for i in $(seq 200); do printf $RANK; printf \"$RANK\\n\"; done; printf end; echo oops >&2");
+    write("halves",
+          "for i in $(seq 200); do printf $RANK; printf \"$RANK\\n\"; done; printf end; echo oops >&2");
     const Captured captured = shell("gpurun --ranks 3 --tag-output sh halves");
     const Strings lines = lines_of(captured.output);
     for (int rank = 0; rank < 3; ++rank) {
@@ -38,7 +43,8 @@ TEST_F(Ranks, AReaderThatLeavesEndsThemQuietly) {
 }
 
 TEST_F(Ranks, TheFirstFailureStopsTheRestAndIsNamed) {
-    const Captured captured = shell("gpurun --per-gpu sh -c '[ $RANK = 2 ] && exit 7; setsid sleep 600 & wait'");
+    const Captured captured =
+        shell("gpurun --per-gpu sh -c '[ $RANK = 2 ] && exit 7; setsid sleep 600 & wait'");
     EXPECT_EQ(captured.status, 7);
     EXPECT_EQ(captured.error, "gpurun: rank 2 exited with status 7\n");
     EXPECT_THAT(processes("sleep 600"), IsEmpty());
@@ -49,7 +55,8 @@ TEST_F(Ranks, TheFirstFailureStopsTheRestAndIsNamed) {
 TEST_F(Ranks, ASignalToTheLauncherLeavesNoOrphan) {
     for (const std::string options : {"--gpus all", "--per-gpu"})
         for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
-            Background job = launch_until("ready", "gpurun " + options + " sh -c 'setsid sleep 600 & exec use-card --wait'");
+            Background job = launch_until("ready", "gpurun " + options +
+                                                       " sh -c 'setsid sleep 600 & exec use-card --wait'");
             kill(job.pid(), signal);
             EXPECT_EQ(job.wait(), 128 + signal) << options;
             output_of("gpurun --gpus all true");
@@ -71,7 +78,8 @@ TEST_F(Ranks, CtrlCOnATerminalReachesEachOnce) {
 }
 
 TEST_F(Ranks, AKilledKeeperTakesTheJobWithIt) {
-    Background job = launch_until("ready", "gpurun --gpus all sh -c 'echo $PPID > keeper; setsid use-card --wait & wait'");
+    Background job =
+        launch_until("ready", "gpurun --gpus all sh -c 'echo $PPID > keeper; setsid use-card --wait & wait'");
     kill(std::stoi(must(read_file(path("keeper")))), SIGKILL);
     EXPECT_EQ(job.wait(), 125);
     EXPECT_THAT(processes("use-card"), IsEmpty());

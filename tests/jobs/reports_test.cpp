@@ -16,7 +16,8 @@ TEST_F(Reported, MemoryThatIsReservedButNotYetAllocatedIsNotPromisedTwice) {
     for (int job = 0; job < 32; ++job)
         burst.push_back(launch("gpurun --mem 10G use-card --mib 10240 --after allocate"));
     const auto count = [&](std::string_view text) {
-        return std::ranges::count_if(burst, [&](const Background& job) { return contains(job.output(), text); });
+        return std::ranges::count_if(burst,
+                                     [&](const Background& job) { return contains(job.output(), text); });
     };
     ASSERT_TRUE(eventually([&] { return count("GPU-") + count("waiting") == 32; }));
     EXPECT_EQ(count("GPU-"), 8);
@@ -59,7 +60,8 @@ TEST_F(Reported, TheProgramSeesTheLeasedCardWhenCudaCountsAnotherFirst) {
                 ElementsAre(card_address[0], card_uuid(0), "ready"));
 
     // An inherited ordinal means what it meant to CUDA.
-    testbed.write("/sys/devices/pci0000:00/0000:00:02.0/0000:81:00.0/0000:82:01.0/0000:84:00.0/device", "0x2330\n");
+    testbed.write("/sys/devices/pci0000:00/0000:00:02.0/0000:81:00.0/0000:82:01.0/0000:84:00.0/device",
+                  "0x2330\n");
     testbed.write("/sys/devices/pci0000:00/0000:00:02.0/0000:81:00.0/0000:82:01.0/0000:84:00.0/uevent",
                   "DRIVER=nvidia\nPCI_CLASS=30200\nPCI_ID=10DE:2330\nPCI_SLOT_NAME=0000:84:00.0\n");
     EXPECT_EQ(lines_of(output_of("CUDA_VISIBLE_DEVICES=0 gpurun --gpus 1 use-card")).front(), card_uuid(3));
@@ -68,7 +70,8 @@ TEST_F(Reported, TheProgramSeesTheLeasedCardWhenCudaCountsAnotherFirst) {
 // hyperqueue#425
 TEST_F(Reported, AnInheritedMaskIsNeverWidened) {
     environment.set("CUDA_VISIBLE_DEVICES", "2,3");
-    EXPECT_THAT(lines_of(output_of("gpurun --gpus all use-card")), ElementsAre(card_uuid(2), card_uuid(3), "ready"));
+    EXPECT_THAT(lines_of(output_of("gpurun --gpus all use-card")),
+                ElementsAre(card_uuid(2), card_uuid(3), "ready"));
     EXPECT_THAT(refusal_of("gpurun --gpus 3 true"), HasSubstr("CUDA_VISIBLE_DEVICES=2,3 leaves only 2"));
     EXPECT_THAT(refusal_of("gpurun --gpu 0 use-card"), HasSubstr("never widens"));
     EXPECT_THAT(refusal_of("CUDA_VISIBLE_DEVICES= gpurun --gpus 1 true"), HasSubstr("leaves none"));
@@ -76,7 +79,8 @@ TEST_F(Reported, AnInheritedMaskIsNeverWidened) {
 
 // hyperqueue#461
 TEST_F(Reported, CancellingEndsChildrenInOtherSessions) {
-    Background job = launch_until("ready", "gpurun --gpus all sh -c 'sleep 600 & setsid use-card --wait & wait'");
+    Background job =
+        launch_until("ready", "gpurun --gpus all sh -c 'sleep 600 & setsid use-card --wait & wait'");
     output_of(fmt::format("gpurunctl cancel {}", job.pid()));
     EXPECT_TRUE(is_idle());
     EXPECT_EQ(job.wait(), 128 + SIGTERM);
@@ -141,7 +145,8 @@ TEST_F(Reported, ALostCardDoesNotStopTheOthers) {
 // vllm#13815
 TEST_F(Reported, TheMaskIsOfIntegersAlsoWhenUuidsWereInherited) {
     environment.set("CUDA_VISIBLE_DEVICES", card_uuid(3) + "," + card_uuid(1).substr(0, 12));
-    EXPECT_EQ(output_of("gpurun --gpus 2 printenv CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER"), "1,3\nPCI_BUS_ID");
+    EXPECT_EQ(output_of("gpurun --gpus 2 printenv CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER"),
+              "1,3\nPCI_BUS_ID");
 }
 
 } // namespace

@@ -29,7 +29,9 @@ TEST_F(Reserve, AnOutsideProcessMakesACardBusyAlsoFromAnotherContainer) {
     const Background outsider = launch_until("ready", "env CUDA_VISIBLE_DEVICES=0 use-card --wait");
     set_card(2, {{"unlisted_mib", 2000}});
     EXPECT_EQ(mask_of("--gpus 2"), "1,3");
-    EXPECT_THAT(refusal_of("gpurun --gpus 3 --no-wait true"), HasSubstr(fmt::format("process {} on {}, a hidden process on {}", outsider.pid(), card_address[0], card_address[2])));
+    EXPECT_THAT(refusal_of("gpurun --gpus 3 --no-wait true"),
+                HasSubstr(fmt::format("process {} on {}, a hidden process on {}", outsider.pid(),
+                                      card_address[0], card_address[2])));
     EXPECT_THAT(refusal_of("gpurun --gpus 3 --timeout 50ms true"), HasSubstr("not free within 50ms"));
     EXPECT_EQ(mask_of("--gpus 2 --timeout 0"), "1,3");
 }
@@ -75,18 +77,24 @@ TEST_F(Reserve, OrdinalsAreAsAContainerCountsThem) {
         set_card(card, {{"hidden", true}});
         std::remove(fmt::format("{}/dev/nvidia{}", testbed.root(), card).c_str());
     }
-    EXPECT_THAT(lines_of(output_of("gpurun --gpus all use-card")), ElementsAre(card_uuid(1), card_uuid(3), "ready"));
+    EXPECT_THAT(lines_of(output_of("gpurun --gpus all use-card")),
+                ElementsAre(card_uuid(1), card_uuid(3), "ready"));
     if (!path_exists("/usr/bin/nvidia-modprobe")) {
         EXPECT_EQ(mask_of("--gpu 3 --gpus 1"), "1");
     }
 }
 
 TEST_F(Reserve, MigInstancesGoToOneJobEachByUuid) {
-    const Strings uuids{"MIG-11111111-0000-0000-0000-000000000000", "MIG-22222222-0000-0000-0000-000000000000"};
-    set_card(0, {{"mig", {{{"uuid", uuids[0]}, {"memory_mib", 10240}}, {{"uuid", uuids[1]}, {"memory_mib", 10240}}}}});
+    const Strings uuids{"MIG-11111111-0000-0000-0000-000000000000",
+                        "MIG-22222222-0000-0000-0000-000000000000"};
+    set_card(0,
+             {{"mig",
+               {{{"uuid", uuids[0]}, {"memory_mib", 10240}}, {{"uuid", uuids[1]}, {"memory_mib", 10240}}}}});
     const Background first = hold("--gpu 0 --gpus 1");
     EXPECT_EQ(mask_of("--gpu 0 --gpus 1"), uuids[1]);
-    EXPECT_EQ(output_of("CUDA_VISIBLE_DEVICES=" + uuids[1] + " gpurun --mem 1G printenv CUDA_VISIBLE_DEVICES"), uuids[1]);
+    EXPECT_EQ(
+        output_of("CUDA_VISIBLE_DEVICES=" + uuids[1] + " gpurun --mem 1G printenv CUDA_VISIBLE_DEVICES"),
+        uuids[1]);
     EXPECT_EQ(mask_of("--gpu 2 --gpus 1"), card_uuid(2));
 }
 
@@ -153,13 +161,16 @@ TEST_F(Reserve, ANestedJobSubdividesTheOuterOneOrIsRefused) {
     EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 sh inner")),
                 testing::AllOf(testing::SizeIs(3), testing::Each(testing::AnyOf("2", "3"))));
     EXPECT_THAT(refusal_of("gpurun --gpus 1 gpurun --gpus 2 true"), HasSubstr("is part of, has only 1"));
-    EXPECT_THAT(refusal_of("gpurun --gpus 1 env -u CUDA_VISIBLE_DEVICES gpurun --gpus 2 true"), HasSubstr("inside job"));
+    EXPECT_THAT(refusal_of("gpurun --gpus 1 env -u CUDA_VISIBLE_DEVICES gpurun --gpus 2 true"),
+                HasSubstr("inside job"));
     EXPECT_THAT(refusal_of("gpurun --mem 2G gpurun --mem 3G true"), HasSubstr("inside job"));
 }
 
 TEST_F(Reserve, AStragglerKeepsTheCardOnlyWhileItUsesIt) {
     set_job_settings("straggler_grace = \"300ms\"");
-    write("job", "setsid sleep 600 & setsid use-card --until go > log & until grep -q ready log; do sleep .01; done");
+    write(
+        "job",
+        "setsid sleep 600 & setsid use-card --until go > log & until grep -q ready log; do sleep .01; done");
     EXPECT_EQ(launch("gpurun --gpus all sh job").wait(), 0);
     EXPECT_TRUE(eventually([&] { return jobs().at(0).at("state") == "lingering"; }));
     refusal_of("gpurun --gpus 1 --timeout 1s true");
@@ -197,7 +208,8 @@ TEST(ReserveElsewhere, OnlyTheChosenCardIsWoken) {
 
 TEST(ReserveElsewhere, TheEmbeddedDaemonLeavesPowerAlone) {
     const Workstation laptop("laptop");
-    EXPECT_EQ(laptop.output_of("gpurun --gpus 1 cat /sys/bus/pci/devices/0000:01:00.0/power/control"), "auto");
+    EXPECT_EQ(laptop.output_of("gpurun --gpus 1 cat /sys/bus/pci/devices/0000:01:00.0/power/control"),
+              "auto");
     laptop.output_of("gpurun --mem 1G use-card --mib 1024");
 }
 

@@ -53,7 +53,8 @@ static void* work(void* unused) {
         if (getenv("LOAD_ENGINE") != NULL)
             publish_fdinfo(getenv("LOAD_ENGINE"), atoi(getenv("LOAD_PERCENT")));
         const long long until = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + 500000;
-        while (nanoseconds(CLOCK_THREAD_CPUTIME_ID) < until) {}
+        while (nanoseconds(CLOCK_THREAD_CPUTIME_ID) < until) {
+        }
         usleep(10000);
     }
     return unused;

@@ -25,7 +25,8 @@ const Strings saturating{integrated_node, "LOAD_ENGINE=render", "LOAD_PERCENT=40
 struct Desk : Simulation {
     explicit Desk(const std::string& machine = "laptop") : Simulation(machine, WithDaemon::no) {
         write("etc/config.toml", "[learning]\ninterval = '30ms'\nsustained = '250ms'\n");
-        compile("load.so", must(read_file(source_path("tests/learning/gpu_load.c"))), {"-shared", "-fPIC", "-pthread"});
+        compile("load.so", must(read_file(source_path("tests/learning/gpu_load.c"))),
+                {"-shared", "-fPIC", "-pthread"});
         compile("waiter", "#include <unistd.h>\nint main() { pause(); }");
         testbed.make_directory("/proc");
     }
@@ -35,7 +36,9 @@ struct Desk : Simulation {
     }
 
     pid_t load(Strings variables, const Strings& argv) {
-        variables.insert(variables.begin(), {"env", fmt::format("LD_PRELOAD={}:{}", environment.value("LD_PRELOAD"), path("load.so"))});
+        variables.insert(
+            variables.begin(),
+            {"env", fmt::format("LD_PRELOAD={}:{}", environment.value("LD_PRELOAD"), path("load.so"))});
         variables.insert(variables.end(), argv.begin(), argv.end());
         return running.emplace_back(command(variables)).pid();
     }
@@ -53,7 +56,8 @@ struct Desk : Simulation {
         return eventually([&] { return std::ranges::count(learned(), program) > 0; });
     }
 
-    // Once two heavy programs in a row have been promoted, all that were started before have had their chance.
+    // Once two heavy programs in a row have been promoted, all that were started before have had their
+    // chance.
     Strings learned_in_the_end(const Strings& heavy = saturating) {
         for (const char* name : {"witness/1", "witness/2"}) {
             load(heavy, {install(name)});
@@ -66,7 +70,9 @@ struct Desk : Simulation {
 
     void remember(const std::string& program, time_t days_ago) const {
         const time_t when = time(nullptr) - days_ago * 86400;
-        must(change_history(history_path(environment), [&](History& history) { history.push_back({program, false, when, when}); }));
+        must(change_history(history_path(environment), [&](History& history) {
+            history.push_back({program, false, when, when});
+        }));
     }
 
     Json explain(Strings argv) const {
@@ -88,7 +94,8 @@ TEST(Learning, AProgramThatSaturatedTheIntegratedGpuMovesUntilItIsForgotten) {
     desk.running.clear();
 
     EXPECT_THAT(placement(), HasSubstr("GPURUN_GPU=" + card));
-    EXPECT_THAT(desk.run({"gpurunctl", "explain", "game"}).output, HasSubstr("it saturated the integrated GPU"));
+    EXPECT_THAT(desk.run({"gpurunctl", "explain", "game"}).output,
+                HasSubstr("it saturated the integrated GPU"));
     EXPECT_THAT(desk.run({"gpurunctl", "history"}).output, HasSubstr(game));
     EXPECT_EQ(desk.shell("cd home/.local/state; stat -c %a gpurun gpurun/*").output, "700\n600\n");
     EXPECT_EQ(desk.service->output(), "") << "the journal is told nothing";
@@ -121,7 +128,8 @@ TEST(Learning, CudaCountsOnlyWithAContextAndWork) {
 
 TEST(Learning, AScriptIsPromotedButNeverItsInterpreterOrAHost) {
     Desk desk;
-    const std::string script = desk.write("work/train.py", "import os, signal\nos.chdir('/')\nsignal.pause()\n");
+    const std::string script =
+        desk.write("work/train.py", "import os, signal\nos.chdir('/')\nsignal.pause()\n");
     desk.load(saturating, {"PWD=" + desk.path(), "python3", "work/train.py"});
     desk.load(saturating, {"python3", "-c", "import signal; signal.pause()"});
     desk.load(saturating, {desk.install("bin/node"), "game.js"});
@@ -153,8 +161,10 @@ TEST(Learning, AProcessIsKnownByWhatLaunchesIt) {
     desk.load(saturating, {desk.path("lib/real")});
     desk.load(saturating, {desk.install("games/Quake.exe")});
     EXPECT_THAT(desk.learned_in_the_end(),
-                UnorderedElementsAre("steam:2280", "flatpak:org.example.Game", image, desk.path("lib/real"), desk.path("games/Quake.exe")));
-    for (const Strings& argv : {Strings{"wrapped"}, Strings{"flatpak", "run", "org.example.Game"}, Strings{image}})
+                UnorderedElementsAre("steam:2280", "flatpak:org.example.Game", image, desk.path("lib/real"),
+                                     desk.path("games/Quake.exe")));
+    for (const Strings& argv :
+         {Strings{"wrapped"}, Strings{"flatpak", "run", "org.example.Game"}, Strings{image}})
         EXPECT_EQ(desk.explain(argv)["basis"], "history") << argv[0];
     desk.environment.set("SteamAppId", "2280");
     EXPECT_EQ(desk.explain({"true"})["basis"], "history");
@@ -169,7 +179,10 @@ TEST(Learning, UseOnTheDiscreteCardConfirmsAndDisuseExpires) {
     desk.load({"LOAD_NODES=/dev/nvidia0", "LOAD_IDLE=1"}, {"left-open"});
     EXPECT_THAT(desk.learned_in_the_end(), ElementsAre(desk.path("bin/played"), desk.path("bin/left-open")));
     const auto days_left = [&](size_t index) {
-        return (desk.run_json({"gpurunctl", "history", "--json"})["programs"][index].value("expires", time_t{0}) - time(nullptr)) / 86400;
+        return (desk.run_json({"gpurunctl", "history", "--json"})["programs"][index].value("expires",
+                                                                                           time_t{0}) -
+                time(nullptr)) /
+               86400;
     };
     EXPECT_TRUE(eventually([&] { return days_left(0) >= 29; }));
     EXPECT_LE(days_left(1), 1);
@@ -177,8 +190,13 @@ TEST(Learning, UseOnTheDiscreteCardConfirmsAndDisuseExpires) {
 
 TEST(Learning, NeverReadsTheFdinfoOfADiscreteXeCard) {
     Desk desk;
-    desk.plug({{"address", "0000:03:00.0"}, {"id", "8086:e20b"}, {"driver", "xe"}, {"sleeps", true}, {"bridges", {"0000:00:06.0"}}});
-    const pid_t pid = desk.load({"LOAD_NODES=/dev/dri/renderD130", "LOAD_ENGINE=rcs", "LOAD_PERCENT=90"}, {desk.install("bin/game")});
+    desk.plug({{"address", "0000:03:00.0"},
+               {"id", "8086:e20b"},
+               {"driver", "xe"},
+               {"sleeps", true},
+               {"bridges", {"0000:00:06.0"}}});
+    const pid_t pid = desk.load({"LOAD_NODES=/dev/dri/renderD130", "LOAD_ENGINE=rcs", "LOAD_PERCENT=90"},
+                                {desk.install("bin/game")});
     const std::string fdinfo = fmt::format("{}/proc/{}/fdinfo", desk.testbed.root(), pid);
     ASSERT_TRUE(eventually([&] { return path_exists(fdinfo); }));
     const UniqueFd reads(inotify_init1(IN_CLOEXEC));

@@ -43,14 +43,16 @@ TEST(EngineLoad, ClientsAddUpButDuplicatesAndEnginesDoNot) {
 
 TEST(EngineLoad, IsSharedAmongEnginesOfOneKind) {
     const std::string capacity = "drm-engine-capacity-compute:\t4\n";
-    EXPECT_DOUBLE_EQ(load_between({client(1, "compute", 0) + capacity}, {client(1, "compute", 1000) + capacity}), 0.25);
+    EXPECT_DOUBLE_EQ(
+        load_between({client(1, "compute", 0) + capacity}, {client(1, "compute", 1000) + capacity}), 0.25);
 }
 
 TEST(EngineLoad, VideoNewClientsAndNonsenseCountForNothing) {
     EXPECT_EQ(load_between({client(1, "video", 0)}, {client(1, "video", 1000)}), 0);
     EXPECT_EQ(load_between({client(1, "gfx", 0)}, {client(2, "gfx", 1000)}), 0);
     EXPECT_EQ(load_between({client(1, "gfx", 1000)}, {client(1, "gfx", 999)}), 0);
-    EXPECT_EQ(load_between({"drm-engine-gfx:\t0 ns"}, {"drm-engine-gfx:\t9 ns\ndrm-engine-capacity-gfx:\t0"}), 0);
+    EXPECT_EQ(load_between({"drm-engine-gfx:\t0 ns"}, {"drm-engine-gfx:\t9 ns\ndrm-engine-capacity-gfx:\t0"}),
+              0);
     EXPECT_EQ(load_between({"drm-engine-gfx:"}, {"drm-engine-gfx: many ns"}), 0);
 }
 

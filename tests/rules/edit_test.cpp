@@ -57,7 +57,8 @@ TEST_F(RuleCommand, TellsTheKindFromTheWord) {
 }
 
 TEST_F(RuleCommand, SetChangesOnlyTheValue) {
-    EXPECT_EQ(edited("\xEF\xBB\xBF# é\r\n[[rule]] # a\r\n  Name='é'\r\n  GPU  =  'host'  # b\r\n", {"set", "é", "discrete"}),
+    EXPECT_EQ(edited("\xEF\xBB\xBF# é\r\n[[rule]] # a\r\n  Name='é'\r\n  GPU  =  'host'  # b\r\n",
+                     {"set", "é", "discrete"}),
               "\xEF\xBB\xBF# é\r\n[[rule]] # a\r\n  Name='é'\r\n  GPU  =  \"discrete\"  # b\r\n");
 }
 
@@ -74,10 +75,13 @@ TEST_F(RuleCommand, UnsetKeepsEveryComment) {
 }
 
 TEST_F(RuleCommand, UnsetTakesOnePatternOutOfAList) {
-    const auto with = [](std::string_view list) { return fmt::format("[[rule]]\ngpu = 'host'\nname = {}\n", list); };
+    const auto with = [](std::string_view list) {
+        return fmt::format("[[rule]]\ngpu = 'host'\nname = {}\n", list);
+    };
     EXPECT_EQ(edited(with("['é', 'b', 'c']"), {"unset", "b"}), with("['é', 'c']"));
     EXPECT_EQ(edited(with("['a', 'b']"), {"unset", "b"}), with("['a']"));
-    EXPECT_EQ(edited(with("[\n  'a', # one\n  'b',\n  'c',\n]"), {"unset", "b"}), with("[\n  'a', # one\n  'c',\n]"));
+    EXPECT_EQ(edited(with("[\n  'a', # one\n  'b',\n  'c',\n]"), {"unset", "b"}),
+              with("[\n  'a', # one\n  'c',\n]"));
     EXPECT_EQ(edited(with("[\n  'a', # one\n  'b'\n]"), {"unset", "a"}), with("[\n  # one\n  'b'\n]"));
     EXPECT_EQ(edited(with("[ # only\n  'a',\n]"), {"unset", "a"}), "# only\n");
     EXPECT_EQ(edited(with("[1, 22]"), {"set", "22", "discrete"}),
@@ -123,9 +127,9 @@ TEST_F(RuleCommand, AFileThatCannotBeEditedSafelyIsLeftAlone) {
 }
 
 TEST_F(RuleCommand, BadWordsAreBadUsage) {
-    for (const Strings& words : {Strings{"set", "a", "fast"}, Strings{"set", "", "host"}, Strings{"set", "\xff", "host"},
-                                 Strings{"set", "--on", "ac", "a", "host"},
-                                 Strings{"set", "--match", "steam", "doom", "host"}})
+    for (const Strings& words :
+         {Strings{"set", "a", "fast"}, Strings{"set", "", "host"}, Strings{"set", "\xff", "host"},
+          Strings{"set", "--on", "ac", "a", "host"}, Strings{"set", "--match", "steam", "doom", "host"}})
         EXPECT_EQ(rule(words).status, 2) << shell_join(words);
     EXPECT_FALSE(path_exists(box.path(local)));
 }

@@ -73,13 +73,15 @@ TEST_F(Explain, MentionsInheritedOffloadVariables) {
     const Json answer = explain({"true"});
     EXPECT_EQ(answer["verdict"], "integrated");
     EXPECT_EQ(answer["inherited"], Json::array({"__NV_PRIME_RENDER_OFFLOAD=1"}));
-    EXPECT_THAT(box.run({"gpurunctl", "explain", "true"}).output, HasSubstr("inherited __NV_PRIME_RENDER_OFFLOAD=1"));
+    EXPECT_THAT(box.run({"gpurunctl", "explain", "true"}).output,
+                HasSubstr("inherited __NV_PRIME_RENDER_OFFLOAD=1"));
 }
 
 TEST_F(Explain, ABrokenFileIsOneLineEveryTimeAndStopsNothing) {
     box.write("home/.config/gpurun/config.toml", "[learning]\nenabled = maybe\n");
-    for (const Strings& command : {Strings{"gpurunctl", "explain", "echo"}, Strings{"gpurun", "echo", "started"},
-                                   Strings{"gpurun", "echo", "started"}}) {
+    for (const Strings& command :
+         {Strings{"gpurunctl", "explain", "echo"}, Strings{"gpurun", "echo", "started"},
+          Strings{"gpurun", "echo", "started"}}) {
         const Captured result = box.run(command);
         EXPECT_EQ(result.status, 0);
         EXPECT_NE(result.output, "");

@@ -29,8 +29,9 @@ protected:
     void user_rules(std::string_view text) { box.write("home/.config/gpurun/rules.d/a.toml", text); }
 
     void promote(const std::string& program, time_t when = time(nullptr)) {
-        must(change_history(history_path(box.environment),
-                            [&](History& history) { history.push_back({program, false, when, when}); }));
+        must(change_history(history_path(box.environment), [&](History& history) {
+            history.push_back({program, false, when, when});
+        }));
     }
 
     Decision decide(const Evidence& evidence, bool on_battery = false, Knowledge knowledge = Knowledge::all) {
@@ -80,8 +81,9 @@ TEST_F(Order, EveryKindOfMatch) {
           "desktop = 'org.example.doom'", "desktop = 'org.example.Doom.desktop'", "flatpak = 'org.example.*'",
           "steam = 2280", "steam = '2280'", "category = 'shooter'"})
         EXPECT_TRUE(matches(condition, game)) << condition;
-    for (const char* condition : {"name = 'doo'", "name = 'games'", "path = '~/Game'", "path = '~/games/*'",
-                                  "desktop = 'org.example.Flat'", "flatpak = 'org.example.Doom'", "steam = 228"})
+    for (const char* condition :
+         {"name = 'doo'", "name = 'games'", "path = '~/Game'", "path = '~/games/*'",
+          "desktop = 'org.example.Flat'", "flatpak = 'org.example.Doom'", "steam = 228"})
         EXPECT_FALSE(matches(condition, game)) << condition;
     EXPECT_FALSE(matches("steam = '*'", program_at("/opt/app")));
 }
@@ -160,13 +162,16 @@ TEST_F(Order, APromotionLapsesAndCanBeSwitchedOff) {
 TEST_F(Order, ABrokenRuleIsOneLineAndTakesNoOtherWithIt) {
     const std::string good = rule_text("name = 'before'", "discrete");
     for (const char* broken :
-         {"[[rule]]\nname = 'app\ngpu = 'discrete'\n", "[[rule]]\nname = ['app',\n", "[[rule]\nname = 'app'\n",
-          "[[rule]]\nname = 'app'\ngpu = 'discrete'\nwhen = 'battery'\n", "[[rule]]\nname = 'app'\ngpu = 'fast'\n",
-          "[[rule]]\nname = 'app'\n", "[[rule]]\ngpu = 'discrete'\n", "[[rule]]\npath = 'app'\ngpu = 'discrete'\n",
-          "[[rule]]\nname = 'app'\nsteam = 1\ngpu = 'discrete'\n", "[[rules]]\nname = 'app'\ngpu = 'discrete'\n"}) {
+         {"[[rule]]\nname = 'app\ngpu = 'discrete'\n", "[[rule]]\nname = ['app',\n",
+          "[[rule]\nname = 'app'\n", "[[rule]]\nname = 'app'\ngpu = 'discrete'\nwhen = 'battery'\n",
+          "[[rule]]\nname = 'app'\ngpu = 'fast'\n", "[[rule]]\nname = 'app'\n",
+          "[[rule]]\ngpu = 'discrete'\n", "[[rule]]\npath = 'app'\ngpu = 'discrete'\n",
+          "[[rule]]\nname = 'app'\nsteam = 1\ngpu = 'discrete'\n",
+          "[[rules]]\nname = 'app'\ngpu = 'discrete'\n"}) {
         SCOPED_TRACE(broken);
         user_rules(good + broken + rule_text("name = 'after'", "discrete"));
-        EXPECT_THAT(decide(program_at("/app")).warnings, ElementsAre(testing::ContainsRegex("a\\.toml:[4-7]: ")));
+        EXPECT_THAT(decide(program_at("/app")).warnings,
+                    ElementsAre(testing::ContainsRegex("a\\.toml:[4-7]: ")));
         EXPECT_EQ(decide(program_at("/app")).basis, Basis::inspection);
         EXPECT_EQ(decide(program_at("/before")).basis, Basis::user_rule);
         EXPECT_EQ(decide(program_at("/after")).basis, Basis::user_rule);
@@ -177,7 +182,8 @@ TEST_F(Order, TheBuiltInRulesAreValid) {
     const RuleSet rules = RuleSet::load(box.environment);
     EXPECT_THAT(rules.warnings(), IsEmpty());
     for (const Rule& rule : rules.rules())
-        EXPECT_EQ(std::ranges::count(rules.rules(), rule.condition, &Rule::condition), 1) << rule.condition.pattern;
+        EXPECT_EQ(std::ranges::count(rules.rules(), rule.condition, &Rule::condition), 1)
+            << rule.condition.pattern;
 }
 
 } // namespace

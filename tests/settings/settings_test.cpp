@@ -32,8 +32,9 @@ TEST_F(SettingsFile, TheUsersOverridesTheSystemsKeyByKey) {
 }
 
 TEST_F(SettingsFile, ReadsAsPeopleSaveAndTypeIt) {
-    const Settings settings = load_system("\xEF\xBB\xBF[ Power ]\r\n  Wake-Grace = 3\r\nSWITCH_OFF = \" True \"\r\n"
-                                          "[jobs]\r\nwarm = 'Never'");
+    const Settings settings =
+        load_system("\xEF\xBB\xBF[ Power ]\r\n  Wake-Grace = 3\r\nSWITCH_OFF = \" True \"\r\n"
+                    "[jobs]\r\nwarm = 'Never'");
     EXPECT_THAT(settings.warnings, IsEmpty());
     EXPECT_EQ(settings.power.wake_grace, 3s);
     EXPECT_TRUE(settings.power.switch_off);
@@ -41,9 +42,11 @@ TEST_F(SettingsFile, ReadsAsPeopleSaveAndTypeIt) {
 }
 
 TEST_F(SettingsFile, ABadKeyOrValueCostsOnlyItself) {
-    const Settings settings = load_system("[power]\nwake_grase = \"1s\"\nswitch_off = true\nwake_grace = \"soon\"\n");
-    EXPECT_THAT(settings.warnings, ElementsAre(HasSubstr("etc/config.toml:2: unknown key \"wake_grase\""),
-                                               HasSubstr("etc/config.toml:4: wake_grace: \"soon\" is not a duration")));
+    const Settings settings =
+        load_system("[power]\nwake_grase = \"1s\"\nswitch_off = true\nwake_grace = \"soon\"\n");
+    EXPECT_THAT(settings.warnings,
+                ElementsAre(HasSubstr("etc/config.toml:2: unknown key \"wake_grase\""),
+                            HasSubstr("etc/config.toml:4: wake_grace: \"soon\" is not a duration")));
     EXPECT_TRUE(settings.power.switch_off);
     EXPECT_EQ(settings.power.wake_grace, Settings().power.wake_grace);
 }
@@ -56,7 +59,8 @@ TEST_F(SettingsFile, ASyntaxErrorCostsOnlyItsSection) {
 
 TEST_F(SettingsFile, ALaterFormatIsNotGuessedAt) {
     const Settings settings = load_system("version = 2\n[power]\nswitch_off = true\n");
-    EXPECT_THAT(settings.warnings, ElementsAre(HasSubstr("config.toml:1: this gpurun reads format version 1, not 2")));
+    EXPECT_THAT(settings.warnings,
+                ElementsAre(HasSubstr("config.toml:1: this gpurun reads format version 1, not 2")));
     EXPECT_FALSE(settings.power.switch_off);
 }
 
@@ -66,7 +70,8 @@ TEST_F(SettingsFile, OtherMistakesNameTheirCause) {
     EXPECT_THAT(load_system("switch_off = true\n").warnings, ElementsAre(HasSubstr("header missing")));
     EXPECT_THAT(load_system("[learning]\ninterval = 0\n").warnings, ElementsAre(HasSubstr("limit of 10ms")));
     EXPECT_THAT(load_system("[[rule]]\nname = \"x\"\n").warnings, ElementsAre(HasSubstr("rules.d")));
-    EXPECT_THAT(load_system(std::string(2 << 20, '#')).warnings, ElementsAre(HasSubstr("larger than the limit")));
+    EXPECT_THAT(load_system(std::string(2 << 20, '#')).warnings,
+                ElementsAre(HasSubstr("larger than the limit")));
 }
 
 TEST_F(SettingsFile, AFifoIsNotOpened) {

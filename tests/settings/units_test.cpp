@@ -10,15 +10,16 @@ using namespace std::chrono_literals;
 
 TEST(Units, DurationsAsPeopleTypeThem) {
     const std::vector<std::pair<const char*, Duration>> cases{
-        {"0", 0s},         {"90", 90s},      {"0.5", 500ms},    {"500ms", 500ms}, {" 10 S ", 10s},
-        {"1.5 min", 90s},  {"1h30m", 90min}, {"1h 30m", 90min}, {"2 days", 48h},
+        {"0", 0s},        {"90", 90s},      {"0.5", 500ms},    {"500ms", 500ms}, {" 10 S ", 10s},
+        {"1.5 min", 90s}, {"1h30m", 90min}, {"1h 30m", 90min}, {"2 days", 48h},
     };
     for (const auto& [text, duration] : cases)
         EXPECT_EQ(must(parse_duration(text)), duration) << text;
 }
 
 TEST(Units, WhatIsNoDurationIsRefused) {
-    for (const char* text : {"", "s", "-1s", "1e3", "nan", "inf", "1,5s", "1.2.3s", "1h30", "1 2", "5x", "99999999d"})
+    for (const char* text :
+         {"", "s", "-1s", "1e3", "nan", "inf", "1,5s", "1.2.3s", "1h30", "1 2", "5x", "99999999d"})
         EXPECT_FALSE(parse_duration(text)) << text;
 }
 

@@ -75,7 +75,8 @@ bool fuzz_program(std::string_view bytes) {
         return true;
     }();
     root.write("opt/program", bytes, 0755);
-    View view = must(View::open({{"/opt/program", "argument"}, "/", Environment({"PATH=/bin"})}, root.path()));
+    View view =
+        must(View::open({{"/opt/program", "argument"}, "/", Environment({"PATH=/bin"})}, root.path()));
     const auto evidence = inspect(view);
     require(furnished && evidence, "a program that exists has evidence, whatever is in it");
     require(!weigh(*evidence, false).reasons.empty(), "a verdict has a reason");
