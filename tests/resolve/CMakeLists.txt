@@ -1,0 +1,1 @@
+gpurun_test(resolve)
