@@ -5,20 +5,21 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string name = "org.gpurun.Manager1";
-const std::string manager = "/org/gpurun/Manager1";
-const std::string card_object = manager + "/gpu/0000_01_00_0";
+const std::string bus_name = "org.gpurun.Manager1";
+const std::string manager_object = "/org/gpurun/Manager1";
+const std::string card_object = manager_object + "/gpu/0000_01_00_0";
 
 class Bus : public Laptop {
 protected:
     // Gives the answer or the error, as busctl prints it.
     std::string call(const std::string& arguments, const std::string& prefix = "") const {
-        return shell(fmt::format("{0} busctl call {1} {2} {1} {3} 2>&1", prefix, name, manager, arguments))
+        return shell(fmt::format("{0} busctl call {1} {2} {1} {3} 2>&1", prefix, bus_name, manager_object,
+                                 arguments))
             .output;
     }
 
     std::string property(const std::string& object, const std::string& property) const {
-        return run({"busctl", "get-property", name, object, "org.gpurun.Gpu1", property}).output;
+        return run({"busctl", "get-property", bus_name, object, "org.gpurun.Gpu1", property}).output;
     }
 
     Background monitor() const {
@@ -31,11 +32,11 @@ protected:
 TEST_F(Bus, DescribesEachGpuWithoutWakingIt) {
     EXPECT_EQ(property(card_object, "Kind"), "s \"discrete\"\n");
     EXPECT_EQ(property(card_object, "PowerStatus"), "s \"suspended\"\n");
-    EXPECT_EQ(property(manager + "/gpu/0000_00_02_0", "Default"), "b true\n");
-    EXPECT_THAT(
-        run({"busctl", "call", name, manager, "org.freedesktop.DBus.ObjectManager", "GetManagedObjects"})
-            .output,
-        HasSubstr(card_object));
+    EXPECT_EQ(property(manager_object + "/gpu/0000_00_02_0", "Default"), "b true\n");
+    EXPECT_THAT(run({"busctl", "call", bus_name, manager_object, "org.freedesktop.DBus.ObjectManager",
+                     "GetManagedObjects"})
+                    .output,
+                HasSubstr(card_object));
     EXPECT_EQ(call("GetGpu s 0"), "o \"" + card_object + "\"\n");
     EXPECT_THAT(call("GetGpu s 9"), HasSubstr("no GPU '9'"));
     EXPECT_EQ(wakes(card), 0U);
@@ -44,7 +45,7 @@ TEST_F(Bus, DescribesEachGpuWithoutWakingIt) {
 TEST_F(Bus, InspectsWithTheCallersRules) {
     const std::string game = write("game", "#!/bin/sh\n", 0755);
     const std::string request = fmt::format("Inspect assas 1 ./game {} 1 HOME={}", path(), path("home"));
-    EXPECT_THAT(call(request), HasSubstr("\"integrated\" false \"" + manager + "/gpu/0000_00_02_0\""));
+    EXPECT_THAT(call(request), HasSubstr("\"integrated\" false \"" + manager_object + "/gpu/0000_00_02_0\""));
     ASSERT_EQ(run({"gpurunctl", "rule", "set", "game", "discrete"}).status, 0);
     EXPECT_THAT(call(request), HasSubstr("\"discrete\" false \"" + card_object + "\""));
     EXPECT_THAT(call("Inspect assas 1 no-such-program / 0"), HasSubstr("not found"));
