@@ -48,11 +48,9 @@ void OwnCode::read_plugins() {
     if (closures_.empty() || !closures_.front().program())
         return;
     Closure& closure = closures_.front();
-    Strings directories = directories_;
-    std::ranges::move(closure.search().own_directories(*closure.program()), std::back_inserter(directories));
 
     Closure::Requests requests;
-    for (const std::string& path : find_plugins(view_, closure, directories)) {
+    for (const std::string& path : find_plugins(view_, closure, directories_)) {
         plugins_.insert(path);
         requests.push_back({.name = path, .optional = true});
     }
@@ -84,7 +82,7 @@ bool OwnCode::belongs_to_program(const LoadedObject& object) const {
     if (!object.requester)
         return true;
     if (plugins_.contains(object.path))
-        return false;
+        return is_renderer(object.path);
     return !object.requester->requester || !object.from_system ||
            is_named_after(object.path, resolution_.evidence.identity.program);
 }

@@ -103,6 +103,10 @@ bool is_named_after(std::string_view library, std::string_view program) {
     return word.size() >= 3 && contains(lowercase(base_name(library)), word);
 }
 
+bool is_renderer(std::string_view library) {
+    return name_has_any(library, {"renderer", "rendersystem"}) || base_name(library).starts_with("ref_");
+}
+
 Strings find_plugins(View& view, Closure& closure, Strings directories) {
     const std::string& program = closure.program()->path;
     std::erase_if(directories, is_data_directory);
@@ -112,6 +116,15 @@ Strings find_plugins(View& view, Closure& closure, Strings directories) {
     std::ranges::move(named_directories(program, parents), std::back_inserter(directories));
 
     Strings plugins = files_below(view, directories, plugin_depth);
+
+    // The run path may be a prefix's lib, such as conda's, and the program's directory a user's Downloads.
+    for (std::string& path :
+         files_below(view, closure.search().own_directories(*closure.program()), plugin_depth))
+        if (!base_name(path).starts_with("lib") || is_named_after(path, program) || is_renderer(path))
+            plugins.push_back(std::move(path));
+    if (const std::string home = parent_path(program); !holds_many_programs(home))
+        std::ranges::copy_if(files_below(view, {home}, 0), std::back_inserter(plugins), is_renderer);
+
     std::erase_if(plugins, [](std::string_view path) {
         const std::string_view name = base_name(path);
         return !(name.ends_with(".so") || contains(name, ".so.")) || is_general_library(name);

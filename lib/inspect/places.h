@@ -8,6 +8,8 @@ namespace gpurun {
 
 // Whether a library's name contains the first word of a program's name, as libfoo-gui.so does for foo2.
 bool is_named_after(std::string_view library, std::string_view program);
+// By its name, as engines that load their renderer call it.
+bool is_renderer(std::string_view library);
 
 // Shared objects in `directories` and in the places where the closure's program would keep its own.
 // The likeliest renderers come first.

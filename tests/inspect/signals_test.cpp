@@ -122,6 +122,9 @@ protected:
         case Source::files:
             sandbox.write("a/b/c/" + facts().front(), "");
             return program(path, source({}));
+        case Source::assets:
+            sandbox.write("a/b/c/models/sample" + facts().front(), "");
+            return gl_program(path, sprite_calls());
         default:
             const char* key = GetParam().source == Source::categories ? "Categories"
                               : GetParam().source == Source::words    ? "Comment"

@@ -94,6 +94,17 @@ TEST_F(Verdicts, ARendererMayBeAPlugin) {
     EXPECT_FALSE(is_discrete(app)) << "a player's visualisation is an option";
 }
 
+TEST_F(Verdicts, OnlyRenderersCountAmongLibrariesThatMerelyLieNearby) {
+    const std::string gl = library("stand-in/libGL.so.1");
+    module("prefix/lib/libscene.so", source(scene_calls()), {gl});
+    module("game/libscene.so", source(scene_calls()), {gl});
+    EXPECT_FALSE(is_discrete(program("prefix/bin/tool", source({}), {"-Wl,-rpath,$ORIGIN/../lib"})));
+    const std::string game = program("game/start", source({}));
+    EXPECT_FALSE(is_discrete(game));
+    module("game/renderer_opengl.so", source(scene_calls()), {gl});
+    EXPECT_TRUE(is_discrete(game));
+}
+
 TEST_F(Verdicts, EnginesAreKnownByTheirLayout) {
     const auto beside = [&](const std::string& path, const std::string& file) {
         sandbox.write(file, "");

@@ -45,7 +45,7 @@ TEST_F(OpenMpi, ACompiledCudaProgramSeesOnlyItsOwnCard) {
 }
 
 TEST_F(OpenMpi, RanksStillFindEachOtherAndAgreeOnAPort) {
-    if (shell("echo '#include <mpi.h>' | mpicc.openmpi -E -").status != 0)
+    if (shell("echo '#include <mpi.h>' >probe.c && mpicc.openmpi -E probe.c").status != 0)
         GTEST_SKIP() << "needs libopenmpi-dev";
     write("sum.c", R"(
         #include <mpi.h>

@@ -1,7 +1,5 @@
 #include "tests/resolve/commands.h"
 
-#include "base/files.h"
-
 namespace gpurun {
 
 Commands::Commands() {
@@ -21,7 +19,7 @@ std::string Commands::need_of(const std::string& command, const std::string& ass
 }
 
 void Commands::copy(const std::string& from, const std::string& to) const {
-    write(to, must(read_file(path(from))), 0755);
+    must_run(shell_join(Strings{"install", "-D", from, to}));
 }
 
 void Commands::must_run(const std::string& line) const {

@@ -68,6 +68,10 @@ TEST_F(Containers, AnAppImageIsReadWithoutMountingIt) {
         pack_app_image(compression, "bin/solver", compression);
         EXPECT_EQ(need_of("./" + compression + ".AppImage"), "compute") << compression;
     }
+    compile("bin/large",
+            R"(__attribute__((section(".nv_fatbin"))) const char kernels[40 << 20] = "k"; int main() {})");
+    pack_app_image("large", "bin/large", "zstd");
+    EXPECT_EQ(need_of("./large.AppImage"), "compute");
     pack_app_image("light", "bin/editor", "gzip");
     EXPECT_EQ(need_of("./light.AppImage"), "integrated");
     must_run("truncate -r bin/editor light.AppImage");
