@@ -54,6 +54,10 @@ Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const
         cause.summary = fmt::format("NVIDIA's persistence daemon ({}) keeps the card open", holder.pid);
         cause.remedy = "stop it: a laptop does not need it";
         cause.command = "sudo systemctl disable --now nvidia-persistenced";
+    } else if (holder.name == "gpurunctl") {
+        cause.id = "helper";
+        cause.summary = who + " has the driver started, for warm starts, the job queue or the self-test";
+        cause.remedy = "none is needed: it ends after [jobs] warm_time";
     } else if (holder.monitors()) {
         cause.id = "monitor";
         cause.summary = who + " keeps asking the card how it is, so it never idles";

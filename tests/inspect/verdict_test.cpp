@@ -30,7 +30,7 @@ TEST_F(Verdicts, OwnLibrariesCountAndToolkitsDoNot) {
             "app", source({}),
             {library("lib/libouter.so", {}, {inner}), "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib"});
     };
-    EXPECT_TRUE(is_discrete(through("librenderer.so")));
+    EXPECT_TRUE(is_discrete(through("libscene.so")));
     EXPECT_FALSE(is_discrete(through("libQt6Gui.so.6")));
 }
 

@@ -1,5 +1,6 @@
 """Runs the scenarios inside the guest: those whose name contains a word of the file "selection", or all."""
 import importlib
+import os
 import sys
 import termios
 import traceback
@@ -51,6 +52,7 @@ def main():
     settings[3] &= ~termios.ECHO
     termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
 
+    os.environ["HOME"] = "/root"
     words = (HERE / "selection").read_text().split() or [""]
     tests = {name_of(test): test for test in all_scenarios()}
     report = Report()

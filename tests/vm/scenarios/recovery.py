@@ -79,7 +79,7 @@ class Scenarios(Scenario):
 
     def test_external_gpu_comes_and_goes(self):
         def served():
-            return run("busctl tree --list org.gpurun.Manager1", "alice").count(EXTERNAL[5:7] + "_")
+            return run("busctl tree --list org.gpurun.Manager1", "alice").count(f"/gpu/0000_{EXTERNAL[5:7]}_")
 
         self.addCleanup(unplug_external)
         built_in = launch(f"gpurun -d {USES_CARD}")
