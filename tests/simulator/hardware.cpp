@@ -82,6 +82,11 @@ Strings Hardware::add_drm(const std::string& path, const Json& gpu) {
         minors.emplace_back(fmt::format("renderD{}", 128 + drm_cards_), 128 + drm_cards_);
     ++drm_cards_;
 
+    // udev would add it, and switcheroo-control needs it.
+    std::string path_tag = fmt::format("pci-{}", base_name(path));
+    std::ranges::replace_if(
+        path_tag, [](char c) { return c == ':' || c == '.'; }, '_');
+
     Strings nodes;
     for (const auto& [name, minor] : minors) {
         const std::string directory = fmt::format("{}/drm/{}", path, name);
@@ -89,7 +94,8 @@ Strings Hardware::add_drm(const std::string& path, const Json& gpu) {
         testbed_.write(nodes.back(), "");
         testbed_.write(directory + "/dev", fmt::format("226:{}\n", minor));
         testbed_.write(directory + "/uevent",
-                       fmt::format("MAJOR=226\nMINOR={}\nDEVNAME=dri/{}\nDEVTYPE=drm_minor\n", minor, name));
+                       fmt::format("MAJOR=226\nMINOR={}\nDEVNAME=dri/{}\nDEVTYPE=drm_minor\nID_PATH_TAG={}\n",
+                                   minor, name, path_tag));
         testbed_.link(directory + "/device", path);
         testbed_.link(directory + "/subsystem", "/sys/class/drm");
         testbed_.link("/sys/class/drm/" + name, directory);
