@@ -17,7 +17,8 @@ Strings blind_spots(const PowerFacts& facts, const Activity& activity) {
     if (!facts.hybrid)
         notes.emplace_back("This machine is not hybrid, so gpurun leaves its cards' power alone.");
     if (!activity.holders_complete)
-        notes.push_back(fmt::format("Some processes could not be looked into{}.", geteuid() == 0 ? "" : "; root sees more"));
+        notes.push_back(fmt::format("Some processes could not be looked into{}.",
+                                    geteuid() == 0 ? "" : "; root sees more"));
     if (facts.hybrid && !activity.tracing_error.empty())
         notes.push_back(fmt::format("Earlier wakes are not known: {}.", activity.tracing_error));
     return notes;
