@@ -61,8 +61,8 @@ class Scenarios(Scenario):
 
     def test_200_integrated_launches(self):
         with recorded_wakes() as wakes:
-            chosen = run("sh -ec 'for i in $(seq 100); do gpurun printenv GPURUN_GPU; gpurun -i printenv GPURUN_GPU; done'",
-                         "alice", timeout=600).split()
+            both = "gpurun printenv GPURUN_GPU; gpurun -i printenv GPURUN_GPU"
+            chosen = run(f"sh -ec 'for i in $(seq 100); do {both}; done'", "alice", timeout=600).split()
             run("gpurun --dry-run --discrete true", "alice")
         self.assertEqual(chosen, [INTEGRATED] * 200)
         self.assertEqual(wakes, [])
