@@ -21,6 +21,7 @@ Result<> Scheduler::submit(const Client& client, JobRequest request) {
         return fail(Error{"one connection serves one job", EBUSY});
     if (request.demand.allowed.size() > most_cards_named || request.grant.slots.size() > most_cards_named)
         return fail(Error{fmt::format("a job can name at most {} GPUs", most_cards_named), E2BIG});
+    request.gang.resize(std::min(request.gang.size(), longest_command_shown));
     request.command.resize(std::min(request.command.size(), longest_command_shown));
     request.demand.memory_bytes = round_up_to_mib(request.demand.memory_bytes);
     request.since = std::clamp<Ticket>(request.since, 1, current_ticket());
@@ -88,6 +89,8 @@ Result<bool> Scheduler::find_parent(Job& job) const {
             job.parent = parent->second;
             return Clock::now() >= settled_;
         }
+        if (is_keeper_left_behind(ancestor) && Clock::now() < job.arrived + time_to_report_back)
+            return false; // It is about to report as its job's new root.
         if (ancestor != job.client->pid() && survey_.is_claimed_by(ancestor) && is_launcher(ancestor)) {
             if (Clock::now() < job.arrived + time_to_report_back)
                 return false;

@@ -76,14 +76,14 @@ void CardReader::read(std::vector<Gpu> gpus, bool use_nvml, Done done) {
     });
 }
 
-void CardReader::finish(CardReport report) {
+void CardReader::finish(const CardReport& report) {
     if (!busy())
         return;
     if (!report.error.empty() && std::exchange(last_error_, report.error) != report.error)
         log_message(LOG_WARNING, "judging cards by who has them open, since NVML failed: " + report.error);
 
     Readings readings;
-    for (Card& card : report.cards)
+    for (const Card& card : report.cards)
         readings[card.address].card = card;
     std::vector<Gpu> unread;
     for (const Gpu& gpu : asked_) {

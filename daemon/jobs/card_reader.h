@@ -27,7 +27,7 @@ public:
     bool busy() const { return bool(done_); }
 
 private:
-    void finish(CardReport report);
+    void finish(const CardReport& report);
     void stop_probe_later();
 
     Daemon& daemon_;

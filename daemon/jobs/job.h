@@ -23,6 +23,8 @@ struct Job {
     std::optional<size_t> ahead;           // As last told.
     bool wants_place = false;              // Asked for anew each time, so a stopped launcher is not flooded.
     std::vector<JobId> pipeline;           // The jobs that it feeds or is fed by.
+    bool expedited = false;                // A partner of it has started.
+    bool held_back = false;                // In this round it could have started, so it is not told to wait.
     std::vector<Leases::Grant> leases;
     std::vector<Client> cancellers; // They are answered when it has ended.
 

@@ -1,7 +1,6 @@
 #include "daemon/jobs/pools.h"
 
-#include "holders/processes.h"
-#include "jobs/lineage.h"
+#include "daemon/jobs/partners.h"
 #include "scheduling/placement.h"
 
 #include <algorithm>
@@ -28,20 +27,6 @@ void occupy(std::span<Slot> slots, const Job& job) {
             reserve(slot, job.request.demand.memory_bytes);
 }
 
-bool has_partner_in(JobState state, const Job& job, const Jobs& jobs) {
-    return std::ranges::any_of(job.pipeline, [&](JobId id) {
-        const auto partner = jobs.find(id);
-        return partner != jobs.end() && partner->second.state == state &&
-               partner->second.parent == job.parent;
-    });
-}
-
-bool fits(std::span<const Slot> slots, const Demand& demand) {
-    Candidates candidates = find_candidates(slots, demand);
-    std::erase_if(candidates.slots, [&](size_t index) { return !has_room(slots[index], demand); });
-    return candidates.enough();
-}
-
 } // namespace
 
 std::vector<Slot> slots_within(const Job& parent, const Jobs& jobs, std::span<const Slot> machine) {
@@ -58,34 +43,14 @@ std::vector<Slot> slots_within(const Job& parent, const Jobs& jobs, std::span<co
     return slots;
 }
 
-void trace_pipelines(Jobs& jobs) {
-    std::multimap<uint64_t, Job*> readers;
-    std::vector<PipeEnds> processes;
-    for (auto& [id, job] : jobs) {
-        job.pipeline.clear();
-        if (job.request.pipes.input != 0)
-            readers.emplace(job.request.pipes.input, &job);
-        processes.push_back(job.request.pipes); // Those of another user may be closed to us in /proc.
-    }
-    if (readers.empty())
-        return;
-    for (const pid_t pid : all_processes())
-        processes.push_back(pipe_ends_of(pid));
-
-    for (auto& [id, writer] : jobs)
-        for (const uint64_t pipe : pipes_downstream(writer.request.pipes.output, processes))
-            for (auto reader = readers.lower_bound(pipe); reader != readers.upper_bound(pipe); ++reader) {
-                writer.pipeline.push_back(reader->second->id);
-                reader->second->pipeline.push_back(id);
-            }
-}
-
-bool has_running_partner(const Job& job, const Jobs& jobs) {
-    return has_partner_in(JobState::running, job, jobs);
+bool fits(std::span<const Slot> slots, const Demand& demand) {
+    Candidates candidates = find_candidates(slots, demand);
+    std::erase_if(candidates.slots, [&](size_t index) { return !has_room(slots[index], demand); });
+    return candidates.enough();
 }
 
 const Job* find_deadlock(const Jobs& jobs, JobId parent, std::vector<Slot> pool) {
-    // Every job ends in time, except one that may be waiting on a pipe for a job that has not started.
+    // Every job ends in time, except one that may be waiting for a partner that has not started.
     std::ranges::for_each(pool, vacate);
     for (const auto& [id, job] : jobs)
         if (job.parent == parent && job.state == JobState::running &&
@@ -94,7 +59,8 @@ const Job* find_deadlock(const Jobs& jobs, JobId parent, std::vector<Slot> pool)
 
     const Job* stuck = nullptr;
     for (const auto& [id, job] : jobs) {
-        if (job.parent != parent || job.state != JobState::waiting || !has_running_partner(job, jobs))
+        if (job.parent != parent || job.state != JobState::waiting ||
+            !has_partner_in(JobState::running, job, jobs))
             continue;
         if (fits(pool, job.request.demand))
             return nullptr;

@@ -1,6 +1,8 @@
 #include "daemon/jobs/scheduler.h"
 
+#include "daemon/jobs/partners.h"
 #include "daemon/jobs/pools.h"
+#include "holders/processes.h"
 #include "scheduling/placement.h"
 
 #include <algorithm>
@@ -10,6 +12,7 @@ namespace {
 
 // How soon a card is noticed that an outside process or another daemon's job has left.
 constexpr std::chrono::milliseconds poll_interval{200};
+constexpr std::chrono::milliseconds partner_interval{10};
 
 // Refusing a job removes it, so a loop that may do so goes over ids.
 template <typename Predicate>
@@ -63,6 +66,11 @@ void Scheduler::finish_round(Clock::time_point began, bool thorough) {
         refuse_the_hopeless();
         expire_stragglers();
     }
+    for (auto& [id, job] : jobs_) {
+        job.held_back = false;
+        if (job.state == JobState::running)
+            expedite_partners(job);
+    }
     bool conclusive = true;
     for (auto& [parent, queue] : queues_)
         conclusive &= start_jobs_in(parent, queue);
@@ -85,15 +93,19 @@ std::vector<Slot> Scheduler::pool_of(JobId parent) const {
 
 // False when that takes another look at the cards.
 bool Scheduler::start_jobs_in(JobId parent, FairQueue& queue) {
-    while (true) {
+    for (std::set<JobId> passed_over;;) {
         const std::vector<Slot> pool = pool_of(parent);
-        const FairQueue::Turn turn = queue.next(pool);
+        const FairQueue::Turn turn = queue.next(pool, passed_over);
         if (!turn.job && parent == 0)
             survey_.announce(turn.awaited);
         if (!turn.job)
             return true;
 
         Job& job = jobs_.at(*turn.job);
+        if (must_hold_back(job, pool, turn.slots)) {
+            passed_over.insert(job.id);
+            continue;
+        }
         for (const size_t index : turn.slots)
             if (job.request.demand.memory_bytes > 0 && pool[index].total_bytes == 0)
                 to_measure_.insert(pool[index].address);
@@ -103,11 +115,34 @@ bool Scheduler::start_jobs_in(JobId parent, FairQueue& queue) {
         const auto started = start(job, turn.slots);
         if (started) {
             queue.remove(job.id);
+            expedite_partners(job);
             queue.served(job.client->uid(), current_ticket());
         } else if (started.error().code == EAGAIN) {
             return false;
         } else {
             refuse(job.id, started.error());
+        }
+    }
+}
+
+bool Scheduler::must_hold_back(Job& job, std::vector<Slot> pool, const SlotIndexes& chosen) {
+    // After Ctrl-Z, its cards would stand idle.
+    if (const auto launcher = read_process_status(job.client->pid()); launcher && launcher->stopped)
+        return true;
+    for (const size_t index : chosen)
+        reserve(pool[index], job.request.demand.memory_bytes);
+    if (!should_await_partners(job, jobs_, !fits(pool, job.request.demand)))
+        return false;
+    job.held_back = true;
+    next_round_ = daemon_.loop.after(partner_interval, [this] { request_round(); });
+    return true;
+}
+
+void Scheduler::expedite_partners(const Job& running) {
+    for (auto& [id, job] : jobs_) {
+        if (is_waiting(job) && !job.expedited && are_partners(job, running)) {
+            job.expedited = true;
+            queues_.at(job.parent).expedite(id);
         }
     }
 }
@@ -159,7 +194,7 @@ void Scheduler::report_places(bool thorough) {
     const auto outsiders_of = [&](const Job& job) {
         return describe_outsiders(pool_of(job.parent), job.request.demand);
     };
-    const auto is_new = [](const Job& job) { return is_waiting(job) && !job.ahead; };
+    const auto is_new = [](const Job& job) { return is_waiting(job) && !job.ahead && !job.held_back; };
     for (const JobId id :
          ids_where(jobs_, [&](const Job& job) { return is_new(job) && !job.request.may_wait; }))
         refuse(id,
@@ -170,7 +205,7 @@ void Scheduler::report_places(bool thorough) {
         size_t ahead = 0;
         for (const JobId id : queue.in_order()) {
             Job& job = jobs_.at(id);
-            if (!job.ahead || (thorough && job.wants_place && job.ahead != ahead)) {
+            if (is_new(job) || (thorough && job.wants_place && job.ahead != ahead)) {
                 job.client->send(
                     {{"event", "waiting"}, {"id", id}, {"ahead", ahead}, {"outsiders", outsiders_of(job)}});
                 job.ahead = ahead;
@@ -187,18 +222,17 @@ void Scheduler::refuse_the_hopeless() {
         return;
     if (std::exchange(pipelines_stale_, false))
         trace_pipelines(jobs_);
-    for (const JobId id : waiting) {
-        const Job& job = jobs_.at(id);
-        if (const auto feasible = check(job); !feasible) // A card may have failed since.
+    for (const JobId id : waiting)
+        if (const auto feasible = check(jobs_.at(id)); !feasible) // A card may have failed since.
             refuse(id, feasible.error());
-        else if (has_running_partner(job, jobs_))
-            queues_.at(job.parent).expedite(id);
-    }
     for (const auto& [parent, queue] : queues_)
         if (const Job* stuck = find_deadlock(jobs_, parent, pool_of(parent)))
             refuse(stuck->id,
-                   {"this pipeline needs more GPUs at once than it can have, and would wait for ever; "
-                    "share a card with --mem, or run the commands one after the other",
+                   {stuck->request.gang_size > 1
+                        ? "the ranks need more of the GPUs at once than they can have; start fewer, or give "
+                          "each less"
+                        : "this pipeline needs more GPUs at once than it can have, and would wait for ever; "
+                          "share a card with --mem, or run the commands one after the other",
                     EDEADLK});
 }
 

@@ -39,6 +39,8 @@ private:
     void finish_round(Clock::time_point began, bool thorough);
     std::vector<Slot> pool_of(JobId parent) const;
     bool start_jobs_in(JobId parent, FairQueue& queue);
+    bool must_hold_back(Job& job, std::vector<Slot> pool, const SlotIndexes& chosen);
+    void expedite_partners(const Job& running);
     Result<> start(Job& job, const SlotIndexes& chosen);
     void prepare_cards(Job& job);
     void report_places(bool thorough);

@@ -22,7 +22,8 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
                          .parent = first_number<pid_t>(field_of(text, "PPid")),
                          .group = first_number<pid_t>(field_of(text, "NSpgid")),
                          .uid = first_number<uid_t>(field_of(text, "Uid")),
-                         .name = std::string(field_of(text, "Name"))};
+                         .name = std::string(field_of(text, "Name")),
+                         .stopped = field_of(text, "State").starts_with('T')};
 }
 
 std::vector<pid_t> all_processes() {

@@ -46,7 +46,7 @@ Result<> start_embedded(const UniqueFd& listener, const Environment& environment
                       .input = listener.get(),
                       .directory = "/",
                       .new_session = true}));
-    const Result<> started = child > 0 ? Result<>() : fail_errno(errno, "cannot run {}", program);
+    Result<> started = child > 0 ? Result<>() : fail_errno(errno, "cannot run {}", program);
     if (started)
         wait_for_exit(child);
     prctl(PR_SET_CHILD_SUBREAPER, adopts);

@@ -32,6 +32,11 @@ bool is_launcher(pid_t pid) {
     return status && status->name == "gpurun";
 }
 
+bool is_keeper_left_behind(pid_t pid) {
+    const auto status = read_process_status(pid);
+    return status && status->name == keeper_name && !is_launcher(status->parent);
+}
+
 PipeEnds pipe_ends_of(pid_t pid) {
     return {pipe_on(pid, STDIN_FILENO), pipe_on(pid, STDOUT_FILENO)};
 }

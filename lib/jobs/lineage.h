@@ -12,6 +12,8 @@ namespace gpurun {
 std::vector<pid_t> lineage_of(pid_t pid);
 
 bool is_launcher(pid_t pid);
+// Whether it is a keeper whose launcher has ended.
+bool is_keeper_left_behind(pid_t pid);
 
 PipeEnds pipe_ends_of(pid_t pid);
 

@@ -45,13 +45,15 @@ struct JobRequest {
     Demand demand;
     std::string command;
     PipeEnds pipes;
+    std::string gang;       // Names the mpirun whose rank this is,
+    unsigned gang_size = 0; // which has this many on the machine.
     Ticket since = 0;
     bool may_wait = true;
     Grant grant;            // Of a job that is already running.
     bool lingering = false; // Only stragglers are left.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, since, may_wait, grant,
-                                                lingering)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, gang, gang_size, since,
+                                                may_wait, grant, lingering)
 
 inline constexpr uid_t unknown_user = -1;
 

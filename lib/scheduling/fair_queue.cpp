@@ -55,14 +55,14 @@ std::vector<JobId> FairQueue::in_order() {
     return jobs;
 }
 
-FairQueue::Turn FairQueue::next(std::span<const Slot> slots) {
+FairQueue::Turn FairQueue::next(std::span<const Slot> slots, const std::set<JobId>& passed_over) {
     sort();
     Turn turn;
     std::vector<bool> kept(slots.size());
     const Demand* previous = nullptr;
     for (Waiter& waiter : waiters_) {
         // A long queue is mostly one demand many times over.
-        if (previous != nullptr && *previous == waiter.demand)
+        if ((previous != nullptr && *previous == waiter.demand) || passed_over.contains(waiter.job))
             continue;
         previous = &waiter.demand;
         Candidates candidates = find_candidates(slots, waiter.demand);

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <set>
 
 namespace gpurun {
 
@@ -28,7 +29,8 @@ public:
     // Puts a job first, because one that is running cannot finish without it.
     void expedite(JobId job);
 
-    Turn next(std::span<const Slot> slots);
+    // Those `passed_over` keep their places, but neither start nor keep cards.
+    Turn next(std::span<const Slot> slots, const std::set<JobId>& passed_over = {});
     std::vector<JobId> in_order();
 
 private:

@@ -42,6 +42,7 @@ struct PlacementCost {
     unsigned sharers = 0;
     int links_cut = 0; // How near the chosen are to the cards that stay free, which a later job could use.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
     auto operator<=>(const PlacementCost&) const = default;
 };
 

@@ -57,9 +57,13 @@ private:
         int status = 0;
         pid_t pid = 0;
         bool failed = false;
-        while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
             const auto rank = std::ranges::find(ranks_, pid);
             if (rank == ranks_.end())
+                continue;
+            if (ranks_.size() == 1)
+                stop_launcher(WIFSTOPPED(status));
+            if (WIFSTOPPED(status) || WIFCONTINUED(status))
                 continue;
             *rank = 0;
             --running_;
@@ -67,7 +71,10 @@ private:
                 continue;
             outcome_.wait_status = status;
             // The launcher's word of a Ctrl-C can arrive after its effect.
-            failed = !interrupted_ && ranks_.size() > 1 && shell_status(status) != 128 + SIGINT;
+            if (ranks_.size() > 1 && !interrupted_ && shell_status(status) == 128 + SIGINT &&
+                launcher_ >= 0 && wait_readable(launcher_, Clock::now() + 200ms))
+                hear_launcher();
+            failed = !interrupted_ && ranks_.size() > 1;
             outcome_.failed_rank = failed ? static_cast<int>(rank - ranks_.begin()) : -1;
             // A program that was killed had no chance to end its workers.
             interrupted_ |= WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE;
@@ -77,6 +84,12 @@ private:
         if (pid == 0 && failed)
             terminate_all(grace_after_failure);
         return pid == 0;
+    }
+
+    // The shell sees only the launcher, and takes the terminal back when that stops.
+    void stop_launcher(bool stopped) {
+        if (std::exchange(launcher_stopped_, stopped) != stopped && getppid() == launcher_pid_)
+            kill(launcher_pid_, stopped ? SIGSTOP : SIGCONT);
     }
 
     void handle_leftovers() {
@@ -114,9 +127,9 @@ private:
             return;
         }
         for (const pid_t rank : ranks_)
-            if (rank != 0 && !notice.from_terminal)
+            if (rank != 0 && getpgid(rank) != notice.group)
                 kill(rank, notice.number);
-        if (notice.number == SIGUSR1 || notice.number == SIGUSR2)
+        if (notice.number == SIGUSR1 || notice.number == SIGUSR2 || notice.number == SIGCONT)
             return;
         // A single program answers signals as it likes. Ranks could wait for each other for ever.
         if (ranks_.size() > 1)
@@ -162,6 +175,8 @@ private:
     std::vector<pid_t> ranks_; // 0 once reaped.
     size_t running_;
     int launcher_;
+    pid_t launcher_pid_ = getppid();
+    bool launcher_stopped_ = false;
     Tenancy* tenancy_;
     UniqueFd signals_;
     JobOutcome outcome_;

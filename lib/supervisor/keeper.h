@@ -9,7 +9,8 @@ namespace gpurun {
 // What the launcher sends the keeper for each signal that it receives. The answer is one JobOutcome.
 struct SignalNotice {
     int number;
-    bool from_terminal; // The ranks have it already.
+    bool from_terminal;
+    pid_t group; // Its members have the signal already; 0 if it was sent to the launcher alone.
 };
 
 // Follows the `ranks`, children of this subreaper, until they and all their descendants have gone.

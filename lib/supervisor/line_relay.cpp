@@ -63,8 +63,6 @@ bool LineRelay::drain() {
         if (int waiting = 0; source.fd && ioctl(source.fd.get(), FIONREAD, &waiting) == 0 && waiting > 0)
             read_from(source, waiting);
     relay_ready(-1, 0);
-    for (Source& source : sources_)
-        emit(source, source.pending.size());
     return any_open();
 }
 

@@ -1,15 +1,19 @@
 #include "supervisor/supervisor.h"
 
 #include "base/report.h"
+#include "holders/processes.h"
 #include "supervisor/descendants.h"
+#include "supervisor/inheritance.h"
 #include "supervisor/keeper.h"
 #include "supervisor/line_relay.h"
+#include "supervisor/witness.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+#include <atomic>
 
 #include <algorithm>
 #include <csignal>
@@ -17,57 +21,47 @@
 namespace gpurun {
 namespace {
 
-constexpr std::array forwarded_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 constexpr int exit_cannot_start = 125;
 
-volatile sig_atomic_t keeper_socket = -1;
-
-// A handler rather than a descriptor to poll: the launcher may be stuck writing to a slow reader.
-void notify_keeper(int number, siginfo_t* details, void* /*context*/) {
-    const int saved_errno = errno;
-    const SignalNotice notice{number,
-                              details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT)};
-    send(keeper_socket, &notice, sizeof notice, MSG_NOSIGNAL | MSG_DONTWAIT);
-    errno = saved_errno;
-}
-
-void forward_signals_to(int socket) {
-    keeper_socket = socket;
-    for (const int number : forwarded_signals) {
-        struct sigaction action {};
-        sigaction(number, nullptr, &action);
-        if (action.sa_handler == SIG_IGN) // As under nohup.
-            continue;
-        action.sa_sigaction = notify_keeper;
-        action.sa_flags = SA_SIGINFO | SA_RESTART;
-        sigaction(number, &action, nullptr);
+// Passes this process's signals to the keeper. Through a handler rather than a descriptor to poll: the
+// launcher may be stuck writing to a slow reader.
+class SignalForwarder {
+public:
+    SignalForwarder(pid_t keeper, int socket) : keeper_(keeper), socket_(socket) {
+        active_ = this;
+        for (const int number : forwarded_signals) {
+            struct sigaction action {};
+            sigaction(number, nullptr, &action);
+            if (action.sa_handler == SIG_IGN) // As under nohup.
+                continue;
+            action.sa_sigaction = notify_keeper;
+            action.sa_flags = SA_SIGINFO | SA_RESTART;
+            sigfillset(&action.sa_mask);
+            sigaction(number, &action, nullptr);
+        }
+        signal(SIGPIPE, SIG_IGN);
     }
-    signal(SIGPIPE, SIG_IGN);
-}
+    SignalForwarder(const SignalForwarder&) = delete;
+    ~SignalForwarder() { active_ = nullptr; }
 
-// What supervising changes about this process, and the ranks must get as it was.
-struct Inheritance {
-    sigset_t blocked{};
-    sighandler_t child_handler = nullptr;
-    rlimit descriptors{};
-
-    static Inheritance set_aside() {
-        Inheritance original;
-        sigset_t all;
-        sigfillset(&all);
-        sigprocmask(SIG_SETMASK, &all, &original.blocked);
-        original.child_handler = signal(SIGCHLD, SIG_DFL);
-        getrlimit(RLIMIT_NOFILE, &original.descriptors);
-        const rlimit raised{original.descriptors.rlim_max, original.descriptors.rlim_max};
-        setrlimit(RLIMIT_NOFILE, &raised);
-        return original;
+private:
+    static void notify_keeper(int number, siginfo_t* details, void* /*context*/) {
+        const SignalForwarder* self = active_;
+        if (self == nullptr || details->si_pid == self->keeper_)
+            return;
+        const int saved_errno = errno;
+        const bool had_by_group = number != SIGCONT && self->witness_.group_got(number);
+        const SignalNotice notice{number,
+                                  details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT),
+                                  had_by_group ? getpgrp() : 0};
+        send(self->socket_, &notice, sizeof notice, MSG_NOSIGNAL | MSG_DONTWAIT);
+        errno = saved_errno;
     }
 
-    void restore() const {
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-        signal(SIGCHLD, child_handler);
-        sigprocmask(SIG_SETMASK, &blocked, nullptr);
-    }
+    static inline std::atomic<const SignalForwarder*> active_;
+    pid_t keeper_;
+    int socket_;
+    GroupWitness witness_;
 };
 
 struct RankOutput {
@@ -85,26 +79,6 @@ Result<std::vector<RankOutput>> make_rank_outputs(const SupervisedJob& job) {
         outputs.push_back({std::move(*output), std::move(*error)});
     }
     return outputs;
-}
-
-void redirect_to_null(std::initializer_list<int> descriptors) {
-    const UniqueFd null(open("/dev/null", O_RDWR | O_CLOEXEC));
-    for (const int fd : descriptors)
-        dup2(null.get(), fd);
-}
-
-// A process that stays behind must not hold a pipe open, or a directory busy.
-void let_go_of_everything_but(std::vector<int> kept) {
-    redirect_to_null({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
-    std::ranges::sort(kept);
-    int first = STDERR_FILENO + 1;
-    for (const int fd : kept) {
-        for (; first < fd; ++first)
-            close(first);
-        first = std::max(first, fd + 1);
-    }
-    closefrom(first);
-    std::ignore = chdir("/");
 }
 
 [[noreturn]] void become_rank(const SupervisedJob& job, unsigned rank, std::span<const RankOutput> outputs,
@@ -137,7 +111,7 @@ void let_go_of_everything_but(std::vector<int> kept) {
     // The ranks stay in the launcher's process group, on its terminal. The keeper leaves, and changes its
     // name, so that it is still there to clean up when the group or every gpurun is killed.
     setsid();
-    prctl(PR_SET_NAME, "gpu-job-keeper");
+    prctl(PR_SET_NAME, keeper_name);
     std::vector<int> kept = job.tenancy != nullptr ? job.tenancy->descriptors() : std::vector<int>{};
     kept.push_back(launcher_socket);
     let_go_of_everything_but(std::move(kept));
@@ -183,7 +157,7 @@ Result<JobOutcome> supervise(const SupervisedJob& job) {
     if (outputs->empty())
         redirect_to_null({STDOUT_FILENO});
     outputs->clear();
-    forward_signals_to(to_keeper.get());
+    std::optional<SignalForwarder> forwarder(std::in_place, keeper, to_keeper.get());
     sigprocmask(SIG_SETMASK, &inheritance.blocked, nullptr);
 
     relay.run_until(to_keeper.get());
@@ -193,6 +167,7 @@ Result<JobOutcome> supervise(const SupervisedJob& job) {
     do
         length = recv(to_keeper.get(), &outcome, sizeof outcome, 0);
     while (length < 0 && (errno == EINTR || errno == ECONNRESET));
+    forwarder.reset();
     if (length != sizeof outcome) {
         kill_what_the_keeper_left();
         relay.drain();

@@ -64,6 +64,15 @@ TEST_F(OpenMpi, RanksStillFindEachOtherAndAgreeOnAPort) {
     EXPECT_THAT(shell("mpirun -n 3 gpurun --gpus 2 total").error, HasSubstr("cannot reserve 6 GPUs"));
 }
 
+TEST_F(OpenMpi, RanksThatReserveForThemselvesStartTogether) {
+    write("bin/barrier", "#!/bin/sh\necho >>$1; until [ $(wc -l <$1) = $WORLD_SIZE ]; do sleep .01; done\n",
+          0755);
+    output_of("mkdir a b; TMPDIR=$PWD/a mpirun -n 4 gpurun --gpus 1 --timeout 30s barrier one & "
+              "TMPDIR=$PWD/b mpirun -n 4 gpurun --gpus 1 --timeout 30s barrier two && wait $!");
+    EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES=0 mpirun -n 2 gpurun --mem 20G barrier three").error,
+                HasSubstr("the ranks need more"));
+}
+
 TEST_F(OpenMpi, AroundMpirunGpurunTakesOneLease) {
     const Background other = hold("--gpus 2");
     EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 mpirun -n 2 gpurun show")),

@@ -26,7 +26,7 @@ struct Daemons : testing::Test, Workstation {
         restart();
         EXPECT_TRUE(eventually([&] {
             const Json listed = jobs();
-            return listed.size() == 3 && listed[0]["command"] != "";
+            return listed.size() == 3 && !listed[0].value("command", "").empty();
         }));
         EXPECT_FALSE(is_idle());
         output_of(fmt::format("gpurunctl cancel {}", running.pid()));
@@ -67,7 +67,7 @@ TEST_F(Daemons, JobsSurviveARestartOfTheSystemOne) {
 TEST_F(Daemons, ADaemonThatAJobRestartedIsNoPartOfIt) {
     Background job = hold("--gpus all", "go");
     kill_processes("gpurund --embedded");
-    ASSERT_TRUE(eventually([&] { return jobs().at(0).at("command") != ""; }));
+    ASSERT_TRUE(eventually([&] { return !jobs().at(0).value("command", "").empty(); }));
     const std::vector<pid_t> restarted = processes("gpurund --embedded");
     write("go", "");
     EXPECT_EQ(job.wait(), 0);

@@ -103,6 +103,14 @@ TEST(Steering, GraphicsAndCudaLandOnTheSameCard) {
         twins.run({"gpurun", "--gpu", "1", "printenv", "__NV_PRIME_RENDER_OFFLOAD_PROVIDER",
                    "CUDA_DEVICE_ORDER", "CUDA_VISIBLE_DEVICES"});
     EXPECT_THAT(steered.output, testing::StartsWith("NVIDIA-G1\nPCI_BUS_ID\n1"));
+
+    twins.testbed.write("/sys/bus/pci/devices/" +
+                            twins.run_json({"gpurunctl", "list", "--json"})["gpus"][1].value("pci", "") +
+                            "/removable",
+                        "removable\n");
+    EXPECT_EQ(
+        twins.shell("gpurun -d printenv __NV_PRIME_RENDER_OFFLOAD_PROVIDER CUDA_VISIBLE_DEVICES").output,
+        "NVIDIA-G1\n1,0\n");
 }
 
 } // namespace

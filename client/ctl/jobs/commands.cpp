@@ -65,7 +65,9 @@ Result<> cancel_job(JobId id, const JobList& list) {
     if (job->uid != geteuid() && geteuid() != 0)
         return fail("job {} belongs to another user", id);
     if (!list.daemon || job->seconds < 0)
-        return fail("job {} is not in the care of this gpurund; end it with 'kill {}'", id, id);
+        return fail(
+            "job {} is not in the care of this gpurund; end its processes, which 'gpurunctl why' and ps show",
+            id);
     std::ignore = list.daemon->send({{"call", "cancel"}, {"id", id}});
     const auto answer = list.daemon->receive(Clock::now() + std::chrono::minutes(1));
     if (answer || answer.error().code == ESRCH) // It has ended since it was listed.

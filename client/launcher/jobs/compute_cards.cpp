@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "jobs/card_facts.h"
+#include "jobs/connect.h"
 #include "machine/nvidia.h"
 #include "model/cards.h"
 
@@ -45,11 +46,22 @@ std::vector<const Gpu*> gpus_of(ComputeStack stack, const Snapshot& machine) {
     return gpus;
 }
 
+Strings irregular_cards(const Environment& environment) {
+    const auto daemon = connect_to_job_daemon(environment);
+    if (!daemon || !daemon->send({{"call", "irregular-cards"}}))
+        return {};
+    const auto answer = daemon->receive(Clock::now() + std::chrono::milliseconds(50));
+    return answer ? answer->body.value("cards", Strings{}) : Strings{};
+}
+
 // By default CUDA counts the fastest card first, and only it knows which that is.
-bool only_driver_reads_mask(std::span<const Gpu* const> gpus, const Environment& environment) {
+bool only_driver_reads_mask(std::span<const Gpu* const> gpus, bool irregular,
+                            const Environment& environment) {
     const std::string mask = environment.value("CUDA_VISIBLE_DEVICES");
     if (mask.empty() || mask.starts_with('-') || contains(mask, "MIG-"))
         return false;
+    if (irregular && !contains(mask, "GPU-"))
+        return true;
     return std::ranges::any_of(gpus, [&](const Gpu* gpu) {
         return contains(mask, "GPU-") ? gpu->uuid.empty()
                                       : gpu->device_id != gpus.front()->device_id &&
@@ -99,10 +111,17 @@ Result<ComputeCards> find_compute_cards(Snapshot& machine, ComputeStack stack, c
         identify_nvidia_gpus(machine, runtime_directory(environment));
     const std::vector<const Gpu*> gpus = gpus_of(stack, machine);
     ComputeCards cards{.stack = stack};
-    for (const Gpu* gpu : gpus)
-        cards.installed.push_back({gpu->address, gpu->uuid, static_cast<unsigned>(cards.installed.size())});
+    const Strings irregular =
+        stack == ComputeStack::cuda && gpus.size() > 1 ? irregular_cards(environment) : Strings{};
+    for (const Gpu* gpu : gpus) {
+        cards.irregular |= std::ranges::count(irregular, gpu->address) > 0;
+        ComputeDevice device{gpu->address, gpu->uuid};
+        if (!cards.irregular || gpu->uuid.empty())
+            device.ordinal = cards.installed.size();
+        cards.installed.push_back(std::move(device));
+    }
 
-    if (stack != ComputeStack::cuda || !only_driver_reads_mask(gpus, environment)) {
+    if (stack != ComputeStack::cuda || !only_driver_reads_mask(gpus, cards.irregular, environment)) {
         cards.visible = apply_masks(stack, cards.installed, environment);
         return cards;
     }

@@ -15,6 +15,7 @@ struct ComputeCards {
     ComputeStack stack = ComputeStack::cuda;
     ComputeDevices installed; // Those that this process can open.
     ComputeDevices visible;   // What the inherited masks leave, in their order.
+    bool irregular = false;   // One has failed or is split, so CUDA counts differently from sysfs.
 };
 
 // Some masks can be read only by CUDA itself, which is slow and wakes every card. Without it they fail.

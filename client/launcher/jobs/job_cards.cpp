@@ -148,11 +148,14 @@ Result<JobCards> obtain_cards(const LaunchOptions& options, const Command& comma
         job.devices = std::move(*claimed);
     } else {
         job.reservation = std::make_unique<Reservation>(
-            environment, JobRequest{.demand = demand,
-                                    .command = shell_join(command.argv).substr(0, longest_command_shown),
-                                    .pipes = pipe_ends_of(getpid()),
-                                    .since = current_ticket(),
-                                    .may_wait = !options.no_wait});
+            environment,
+            JobRequest{.demand = demand,
+                       .command = shell_join(command.argv).substr(0, longest_command_shown),
+                       .pipes = pipe_ends_of(getpid()),
+                       .gang = engine ? (engine->job.empty() ? std::to_string(getppid()) : engine->job) : "",
+                       .gang_size = engine ? engine->place.local_size : 0,
+                       .since = current_ticket(),
+                       .may_wait = !options.no_wait});
         if (auto acquired = job.reservation->acquire(options.timeout); !acquired)
             return fail(acquired.error());
         job.devices = granted_devices(job.reservation->grant(), cards->installed);

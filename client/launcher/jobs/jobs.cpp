@@ -10,6 +10,7 @@
 #include "policy/steering.h"
 #include "ranks/affinity.h"
 #include "ranks/ports.h"
+#include "supervisor/fresh_start.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -133,6 +134,8 @@ Result<int> start(const LaunchOptions& options, const Command& command, const Jo
 
 Result<int> run_job(const LaunchOptions& options, Command command) {
     plug_closed_streams();
+    if (auto left = options.dry_run ? Result<>() : leave_inherited_children(); !left)
+        return fail(left.error());
     const auto engine = find_engine_rank(command.environment);
     const auto cards = obtain_cards(options, command, engine);
     if (!cards)
@@ -148,6 +151,10 @@ Result<int> run_job(const LaunchOptions& options, Command command) {
         group = std::move(*formed);
     } else if (engine) {
         export_engine_rank(*engine, RankPlace{}, count, command.environment);
+    } else if (cards->reservation && command.environment.get("LOCAL_RANK")) {
+        // Inside another launcher's rank, whose ordinals count cards that are now hidden.
+        command.environment.set("LOCAL_RANK", "0");
+        export_rank_cards({}, count, command.environment);
     }
 
     const Strings addresses = addresses_of(cards->devices);

@@ -31,16 +31,30 @@ Result<> show_only_named_card(const LaunchOptions& options, ComputeStack stack, 
     return {};
 }
 
-void show_unreserved_cards_first(ComputeStack stack, Launch& launch) {
+bool is_offloaded(const Launch& launch) {
+    return launch.on_discrete_card() && launch.machine.hybrid() && !launch.gpu->is_default &&
+           launch.decision.basis != Basis::inherited_variables;
+}
+
+void order_cards(ComputeStack stack, bool may_compute, Launch& launch) {
     Environment& environment = launch.command.environment;
-    const auto cards = find_compute_cards(launch.machine, stack, environment, AskDriver::no);
-    const auto ordered =
-        cards ? unreserved_first(launch.machine, *cards, environment, launch.gpu) : std::nullopt;
-    if (!ordered || !inspected(launch).compute)
+    auto cards = find_compute_cards(launch.machine, stack, environment, AskDriver::no);
+    if (!cards)
         return;
-    export_mask(stack, *ordered, environment);
-    if (launch.decision.basis != Basis::inherited_variables && !launch.gpu->drives_display())
-        launch.gpu = launch.machine.find(ordered->front().address);
+    const auto ordered =
+        may_compute ? unreserved_first(launch.machine, *cards, environment, launch.gpu) : std::nullopt;
+    if (ordered && inspected(launch).compute) {
+        export_mask(stack, *ordered, environment);
+        if (launch.decision.basis != Basis::inherited_variables && !launch.gpu->drives_display())
+            launch.gpu = launch.machine.find(ordered->front().address);
+    } else if (is_offloaded(launch) && stack == ComputeStack::cuda &&
+               may_reorder(launch.machine, *cards, environment)) {
+        // Interop needs CUDA's first device to be the one that draws.
+        std::ranges::stable_sort(cards->visible, {}, [&](const ComputeDevice& device) {
+            return device.address != launch.gpu->address;
+        });
+        export_mask(stack, cards->visible, environment);
+    }
 }
 
 } // namespace
@@ -53,8 +67,9 @@ Result<> steer_compute(const LaunchOptions& options, Launch& launch) {
     if (options.gpu || (options.isolate && !find_engine_rank(launch.command.environment))) {
         if (auto shown = show_only_named_card(options, *stack, launch); !shown)
             return shown;
-    } else if (may_compute && std::ranges::count(launch.machine.gpus, stack, stack_of) > 1) {
-        show_unreserved_cards_first(*stack, launch);
+    } else if ((may_compute || is_offloaded(launch)) &&
+               std::ranges::count(launch.machine.gpus, stack, stack_of) > 1) {
+        order_cards(*stack, may_compute, launch);
     }
     if (may_compute && stack == ComputeStack::cuda && !options.dry_run)
         request_warm_start(launch.machine, launch.command.environment,
