@@ -12,14 +12,16 @@ namespace {
 // Inspection stops by itself before this. It is for a worker that is stuck.
 constexpr std::chrono::seconds worker_time_limit{3};
 
-Result<Decisions> ask_worker(const std::string& gpurunctl, const Command& command) {
+// The `withheld` variables are the command's, but must not act on the worker.
+Result<Decisions> ask_worker(const std::string& gpurunctl, const Command& command, const Strings& withheld) {
     Spawn worker{.argv = {gpurunctl, "decide-for-launch"}, .environment = command.environment};
     if (!command.directory.empty())
         worker.argv.insert(worker.argv.end(), {"--directory", command.directory});
-    // What is preloaded, such as a game overlay, is meant for the program and must not run in the worker.
-    if (const std::string preload = command.environment.value("LD_PRELOAD"); !preload.empty()) {
-        worker.argv.push_back("--preload=" + preload);
-        worker.environment.unset("LD_PRELOAD");
+    for (const std::string& name : withheld) {
+        if (const std::string value = command.environment.value(name); !value.empty())
+            worker.argv.push_back(
+                fmt::format("--{}={}", name == "LD_PRELOAD" ? "preload" : "library-path", value));
+        worker.environment.unset(name);
     }
     worker.argv.emplace_back("--");
     worker.argv.insert(worker.argv.end(), command.argv.begin(), command.argv.end());
@@ -40,7 +42,11 @@ Decision decide_for_launch(const Command& command) {
     const std::string gpurunctl = sibling_program("gpurunctl");
     std::optional<Decisions> decisions = DecisionCache(command.environment, gpurunctl).find(command);
     if (!decisions) {
-        auto answer = ask_worker(gpurunctl, command);
+        // A preloaded game overlay is meant for the program. The library path may be the one that gpurunctl
+        // needs, or a game's, with libraries too old for it.
+        auto answer = ask_worker(gpurunctl, command, {"LD_PRELOAD"});
+        if (!answer && answer.error().code != ETIMEDOUT && command.environment.get("LD_LIBRARY_PATH"))
+            answer = ask_worker(gpurunctl, command, {"LD_PRELOAD", "LD_LIBRARY_PATH"});
         if (!answer)
             return {.reasons = {"It could not be inspected: " + answer.error().message}};
         decisions = std::move(*answer);

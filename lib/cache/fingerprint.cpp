@@ -99,7 +99,7 @@ std::string paths_to_watch(const std::set<std::string>& paths) {
     }
     std::string joined;
     for (const std::string& path : watched)
-        joined.append(path.c_str()).push_back('\0');
+        joined.append(path, 0, path.find('\0')).push_back('\0');
     return joined;
 }
 

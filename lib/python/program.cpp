@@ -102,10 +102,13 @@ void PythonProgram::read_main(std::string_view text) {
     for (size_t i = 0; i < source.literals.size(); ++i) {
         const std::string& literal = source.literals[i];
         if (source.changes_search_path && literal != "/") {
-            const std::string path =
-                literal.starts_with('/') ? python_.locate(literal) : tidy_path(home + "/" + literal);
-            if (python_.view().is_directory(path))
-                search_path_.add_local(path);
+            // Beside the script or, as after .parent.parent, beside its directory.
+            for (const std::string& base : {parent_path(home), home}) {
+                const std::string path =
+                    literal.starts_with('/') ? python_.locate(literal) : tidy_path(base + "/" + literal);
+                if ((base == home || !literal.starts_with('.')) && python_.view().is_directory(path))
+                    search_path_.add_local(path);
+            }
         }
         // As in load_entry_point('package==1.0', 'console_scripts', 'name').
         if (is_listed("console_scripts gui_scripts", literal) && i > 0 && i + 1 < source.literals.size()) {

@@ -133,7 +133,8 @@ std::optional<EntryMatch> match_entry(const Trail& trail, const Invocation& call
         const bool given =
             std::ranges::count(call.argv, argument) + std::ranges::count(trail.argv, argument) > 0;
         shared += size_t(given);
-        only_switches &= given || (argument.starts_with('-') && !contains(argument, "="));
+        only_switches &=
+            given || (argument.starts_with('-') && (!contains(argument, "=") || argument.ends_with('=')));
     }
     // Entries like `steam steam://rungameid/1` and `xterm -e top` describe something else than their program.
     const std::string id = lowercase(file.id);

@@ -25,7 +25,7 @@ Result<> check_startable(const Invocation& call) {
 // Steam exports the id to all that it starts. Shortcuts to other programs get 0.
 std::string steam_id_in_environment(const Invocation& call) {
     for (const char* name : {"SteamAppId", "STEAM_COMPAT_APP_ID"})
-        if (const std::string id = call.value(name); parse_integer<uint64_t>(id).value_or(0) != 0)
+        if (std::string id = call.value(name); parse_integer<uint64_t>(id).value_or(0) != 0)
             return id;
     return "";
 }

@@ -68,7 +68,7 @@ Invocation with_likely_program(Invocation call, const std::string& script) {
     return call;
 }
 
-// What else the script is sure to start needs a GPU as much as its main program does.
+// What else the script starts needs a GPU as much as its main program does.
 void add_companion(Trail& trail, Trail companion) {
     std::ranges::move(companion.examinations, std::back_inserter(trail.examinations));
     for (Sighting& finding : companion.evidence.findings)
@@ -82,11 +82,12 @@ Trail follow_launches(Trail trail, std::vector<ShellLaunch> launches, const std:
     std::ranges::stable_sort(launches, std::greater(),
                              [&](const ShellLaunch& launch) { return prominence(launch, script); });
     std::optional<Trail> chosen;
+    bool sure_of_choice = false;
     std::set<Strings> followed;
     for (const ShellLaunch& launch : launches) {
         const bool is_purpose =
             !launch.utility || inline_code || launch.replaces_shell || launch.forwards_arguments;
-        if (!is_purpose || (chosen && (launch.doubtful || launch.utility)) ||
+        if (!is_purpose || (chosen && (launch.utility || (launch.doubtful && sure_of_choice))) ||
             followed.size() == most_followed || !followed.insert(launch.invocation.argv).second)
             continue;
         Trail beyond = follow(trail, with_likely_program(launch.invocation, script));
@@ -98,6 +99,7 @@ Trail follow_launches(Trail trail, std::vector<ShellLaunch> launches, const std:
         else if (beyond.reached() &&
                  (!beyond.ends_in_shell || launch.replaces_shell || launch.forwards_arguments || inline_code))
             chosen = std::move(beyond);
+        sure_of_choice |= chosen && launch.replaces_shell && !launch.doubtful;
     }
     return chosen ? std::move(*chosen) : std::move(trail);
 }

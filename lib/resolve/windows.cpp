@@ -33,8 +33,8 @@ std::string wine_prefix(const Invocation& call) {
         .value_or(steam.empty() ? call.value("HOME") + "/.wine" : steam + "/pfx");
 }
 
-// The Unix path for a word such as C:\Games\game.exe or game.
-std::string find_windows_program(const Invocation& call, std::string word) {
+// The Unix path for a word such as C:\Games\game.exe.
+std::string unix_path(const Invocation& call, std::string word) {
     std::ranges::replace(word, '\\', '/');
     if (word.size() > 2 && word[1] == ':') {
         const std::string drive = lowercase(word.substr(0, 2));
@@ -43,6 +43,10 @@ std::string find_windows_program(const Invocation& call, std::string word) {
                    ? rest
                    : wine_prefix(call) + (drive == "c:" ? "/drive_c" : "/dosdevices/" + drive) + rest;
     }
+    return word;
+}
+
+std::string find_windows_program(const Invocation& call, const std::string& word) {
     for (const char* suffix : {"", ".exe"})
         if (std::string path = find_in_any_case(call.view(), call.locate(word + suffix));
             !path.empty() && call.view().is_file(path))
@@ -78,10 +82,14 @@ bool is_general_dll(std::string_view name) {
 
 Trail follow_wine(Trail trail, const Invocation& call) {
     trail.ignores_arguments = false;
-    const auto word = std::find_if_not(call.argv.begin() + 1, call.argv.end(), precedes_windows_program);
+    Invocation inside = call;
+    auto word = call.argv.begin() + 1;
+    for (; word != call.argv.end() && precedes_windows_program(*word); ++word)
+        if (lowercase(*word) == "/d" && word + 1 != call.argv.end() && is_known(word[1]))
+            inside.enter(find_in_any_case(call.view(), call.locate(unix_path(call, *++word))));
     if (word == call.argv.end() || !is_known(*word))
         return trail;
-    const Strings links = find_operand(trail, call, find_windows_program(call, *word));
+    const Strings links = find_operand(trail, call, find_windows_program(inside, unix_path(call, *word)));
     if (!links.empty()) // Which of Wine's loaders will hold the program is Wine's business.
         trail.arrive_in("", links, call.from_argument(word - call.argv.begin()),
                         std::bind_front(examine_windows_program, links.back(), std::ref(call.view())));

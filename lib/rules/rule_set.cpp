@@ -33,6 +33,8 @@ public:
         }
         for (const std::string& category : identity.desktop_categories)
             add(Match::category, category);
+        add(Match::name, identity.flatpak_id); // People call these by their ids.
+        add(Match::name, identity.steam_id);
         add(Match::flatpak, identity.flatpak_id);
         add(Match::steam, identity.steam_id);
     }

@@ -33,9 +33,6 @@ bool ShellInterpreter::run_builtin(const Strings& argv) {
         state_.status = truth(name != "false");
     } else if (is_listed("[ wait let jobs kill", name)) {
         state_.status = Truth::maybe;
-    } else if (const std::string environment = activated_environment(shell_, argv); !environment.empty()) {
-        store("PATH", Strings{environment + "/bin:" + place().value("PATH")});
-        state_.status = Truth::yes;
     } else {
         return false;
     }

@@ -36,6 +36,13 @@ void ShellInterpreter::run_command(const ShellNode& node) {
 }
 
 void ShellInterpreter::run_words(Strings argv, bool replaces_shell) {
+    // Ahead of conda's own function and script, which ask Python what to do.
+    if (const std::string environment = is_activation(argv) ? activated_environment(place().with(argv)) : "";
+        !environment.empty()) {
+        store("PATH", Strings{environment + "/bin:" + place().value("PATH")});
+        state_.status = Truth::yes;
+        return;
+    }
     if (const auto function = functions_.find(argv[0]); function != functions_.end() && !replaces_shell)
         return call(*function->second, argv);
     const bool looks_up = argv[0] == "command" && argv.size() > 1 && is_listed("-v -V -pv -vp", argv[1]);

@@ -175,10 +175,16 @@ std::map<std::string, std::string> files_placed_by(const Invocation& command) {
     return sources;
 }
 
-std::string activated_environment(const Invocation& shell, const Strings& argv) {
-    if (argv.size() != 3 || argv[1] != "activate" || !is_listed(conda_programs, argv[0]))
-        return "";
-    return find_conda_environment(shell.with(argv), argv[2]);
+bool is_activation(const Strings& argv) {
+    return (argv.size() == 2 || argv.size() == 3) && base_name(argv[1]) == "activate" &&
+           (is_listed(conda_programs, argv[0]) || (argv.size() == 3 && is_listed(". source", argv[0])));
+}
+
+std::string activated_environment(const Invocation& activation) {
+    const Strings& argv = activation.argv;
+    // The script, like conda itself, is in its installation's bin.
+    return find_conda_environment(contains(argv[1], "/") ? activation.from_argument(1) : activation,
+                                  argv.size() == 3 ? argv[2] : "base");
 }
 
 } // namespace gpurun

@@ -21,8 +21,10 @@ UtilityResult predict_filter(std::string_view name, std::span<const std::string>
 // For ln and cp: the source of each file that they would create, by its name.
 std::map<std::string, std::string> files_placed_by(const Invocation& command);
 
-// For `conda activate NAME` and its like: the environment's directory. Otherwise empty.
-std::string activated_environment(const Invocation& shell, const Strings& argv);
+// `conda activate NAME` or `source activate NAME`.
+bool is_activation(const Strings& argv);
+// The directory of the environment that it names; empty if there is none.
+std::string activated_environment(const Invocation& activation);
 
 // As `uname -m` prints it.
 std::string machine_name();

@@ -15,10 +15,8 @@ template <typename T>
 using Named = std::pair<std::string_view, T>;
 
 constexpr Named<SignalKind> kind_names[] = {
-    {"compute", SignalKind::compute},
-    {"3d", SignalKind::rendering},
-    {"hint", SignalKind::hint},
-    {"light", SignalKind::light},
+    {"compute", SignalKind::compute}, {"3d", SignalKind::rendering}, {"hint", SignalKind::hint},
+    {"light", SignalKind::light},     {"host", SignalKind::host},
 };
 
 constexpr Named<Source> source_names[] = {

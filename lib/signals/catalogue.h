@@ -11,6 +11,7 @@ enum class SignalKind {
     compute,   // Runs kernels on a GPU.
     rendering, // Clearly renders in 3D.
     hint,      // Counts for or against, but never decides on battery.
+    host,      // It may start any program, so nothing is masked however light it is.
     light,     // Marks a program that has no use for the discrete card.
 };
 

@@ -59,8 +59,8 @@ Decision weigh(const Evidence& evidence, bool on_battery) {
     Decision decision{.sandboxed = evidence.sandboxed};
     const std::string score = fmt::format("score {}, discrete from {}", sum, discrete_threshold);
     if (sum < discrete_threshold) {
-        decision.light =
-            has(SignalKind::light) && !has(SignalKind::compute) && sum <= 0 && evidence.problems.empty();
+        decision.light = has(SignalKind::light) && !has(SignalKind::host) && !has(SignalKind::compute) &&
+                         sum <= 0 && evidence.problems.empty();
         decision.reasons.push_back(fmt::format("Nothing shows that it needs the discrete GPU ({})", score));
     } else if (on_battery && !has(SignalKind::compute) && sum - hinted < clear_threshold) {
         decision.reasons.push_back(fmt::format("On battery, hints of 3D are not enough ({})", score));
@@ -71,6 +71,8 @@ Decision weigh(const Evidence& evidence, bool on_battery) {
             fmt::format("It {} ({})", decision.compute ? "computes on a GPU" : "renders in 3D", score));
     }
     std::ranges::transform(seen, std::back_inserter(decision.reasons), sentence_for);
+    if (decision.light)
+        decision.reasons.emplace_back("It is light, so an idle card's drivers are kept from probing");
     decision.reasons.insert(decision.reasons.end(), evidence.problems.begin(), evidence.problems.end());
     return decision;
 }

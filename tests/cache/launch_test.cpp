@@ -115,5 +115,11 @@ TEST_F(CachedLaunch, TheProgramStartsWhateverBecomesOfTheWorker) {
     }
 }
 
+TEST_F(CachedLaunch, AGamesOldLibrariesDoNotBreakInspection) {
+    box.compile("old/libsystemd.so.0", plain_source, {"-shared", "-fPIC"});
+    box.compile("bin/app", cuda_source);
+    EXPECT_THAT(box.shell("LD_LIBRARY_PATH=$PWD/old gpurun -n app").error, testing::HasSubstr("It computes"));
+}
+
 } // namespace
 } // namespace gpurun

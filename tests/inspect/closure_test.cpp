@@ -49,7 +49,7 @@ protected:
             if (!real.empty() && !base_name(real).starts_with("ld-"))
                 expected.push_back(real);
         }
-        const Strings loaded = walk(path);
+        Strings loaded = walk(path);
         EXPECT_EQ(loaded, expected) << listing;
         EXPECT_EQ(problems.empty(), !contains(listing, "not found")) << listing;
         return loaded;

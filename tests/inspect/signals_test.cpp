@@ -17,7 +17,7 @@ TEST(Catalogue, EverySignalIsWellFormed) {
         SCOPED_TRACE(signal.id);
         EXPECT_THAT(signal.id, testing::MatchesRegex("[a-z0-9-]+"));
         EXPECT_THAT(signal.sentence, testing::MatchesRegex("[A-Z].*[^.]"));
-        if (signal.kind != SignalKind::hint) {
+        if (signal.kind != SignalKind::hint && signal.kind != SignalKind::host) {
             EXPECT_EQ(signal.weight > 0, signal.kind != SignalKind::light);
         }
         for (const auto& [source, patterns] : signal.patterns) {

@@ -16,7 +16,7 @@ Strings all_gl_functions() {
 
 TEST_F(Verdicts, ASceneIsDiscreteButLinkingOpenGlIsNot) {
     const std::string scene = gl_program("scene", scene_calls());
-    EXPECT_THAT(decision(scene).reasons, Contains("It sets up a perspective camera: glFrustum (+5)"));
+    EXPECT_THAT(decision(scene).reasons, Contains("It sets up a perspective camera: glFrustum (+9)"));
     EXPECT_EQ(decision(scene, true).verdict, Verdict::discrete);
     EXPECT_FALSE(decision(scene).compute);
     EXPECT_FALSE(is_discrete(gl_program("sprites", sprite_calls())));
@@ -182,6 +182,14 @@ TEST_F(Verdicts, StockNvccOutputIsCompute) {
     EXPECT_THAT(signals(app), Contains("cuda-kernels"));
     EXPECT_TRUE(decision(app, true).compute);
     EXPECT_TRUE(decision(sandbox.write("bare", without_section_headers(must(read_file(app))), 0755)).compute);
+}
+
+TEST_F(Verdicts, AnEditorWithATerminalKeepsEveryDriver) {
+    for (const bool terminal : {false, true}) {
+        const std::string editor = program("editor", source(terminal ? Strings{"posix_openpt"} : Strings{}));
+        desktop_entry(editor, "Categories=TextEditor;");
+        EXPECT_EQ(decision(editor).light, !terminal);
+    }
 }
 
 } // namespace

@@ -47,6 +47,8 @@ TEST_F(Containers, AFlatpakIsReadInsideItsOwnTree) {
 
     must_run("gpurunctl rule set --match flatpak org.example.Editor discrete");
     EXPECT_EQ(need_of("flatpak run org.example.Editor"), "discrete");
+    must_run("gpurunctl rule set org.example.Solver integrated");
+    EXPECT_EQ(explain("flatpak run org.example.Solver").at("verdict"), "integrated");
 }
 
 TEST_F(Containers, ASnapsCommandIsFoundInItsManifest) {

@@ -93,6 +93,21 @@ TEST_F(Python, CondaEnvironmentsAreFound) {
     install(prefix, "torch/lib/libtorch_cuda.so");
     EXPECT_EQ(need_of(prefix + "/bin/python train.py"), "compute");
     EXPECT_EQ(need_of("home/miniconda3/bin/conda run -n work python train.py"), "compute");
+    write("home/miniconda3/etc/profile.d/conda.sh",
+          "conda() { eval \"$($CONDA_EXE shell.posix \"$@\")\"; }\n");
+    write("home/miniconda3/bin/activate", "");
+    for (const std::string activation : {". ~/miniconda3/etc/profile.d/conda.sh; conda activate work",
+                                         "source ~/miniconda3/bin/activate work"}) {
+        script("start", activation + "\npython train.py");
+        EXPECT_EQ(need_of("./start"), "compute") << activation;
+    }
+}
+
+TEST_F(Python, ASourceFolderBesideTheScriptsFolderIsFound) {
+    write("project/scripts/run.py",
+          "import sys\nsys.path.insert(0, str(Path(__file__).parent.parent / 'src'))\nimport net\n");
+    write("project/src/net.py", "import torch\n");
+    EXPECT_EQ(need_of("gpu/bin/python project/scripts/run.py"), "compute");
 }
 
 class Java : public Commands {

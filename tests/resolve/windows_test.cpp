@@ -46,7 +46,8 @@ TEST_F(Windows, EitherVendorsExportAsksForTheCardUnlessItIsZero) {
 TEST_F(Windows, PathsAreReadAsWineReadsThem) {
     copy("game.exe", "prefix/drive_c/Program Files/Game/Game.exe");
     for (const std::string words :
-         {R"('C:\Program Files\Game\Game.exe')", R"(start /wait 'c:\program files\GAME\game')"})
+         {R"('C:\Program Files\Game\Game.exe')", R"(start /d 'C:\Program Files\Game' Game.exe)",
+          R"(start /wait 'c:\program files\GAME\game')"})
         EXPECT_EQ(need_of("env WINEPREFIX=$PWD/prefix wine " + words), "discrete") << words;
 }
 

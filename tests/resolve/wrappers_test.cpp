@@ -107,5 +107,14 @@ TEST_F(Wrappers, ArgumentsCanAskForTheGpu) {
         EXPECT_EQ(need_of("ffmpeg " + arguments), "integrated") << arguments;
 }
 
+TEST_F(Wrappers, AProgramBehindATestThatCannotBeKnownCounts) {
+    for (const char* body :
+         {"editor; if [ $? -eq 0 ]; then solver; fi", "editor; case $? in 0) solver;; esac",
+          "[[ x86_64 =~ 64 ]] && name=solver || name=editor; exec $name"}) {
+        script("bin/app", body);
+        EXPECT_EQ(need_of("app"), "compute") << body;
+    }
+}
+
 } // namespace
 } // namespace gpurun
