@@ -22,14 +22,14 @@ Result<> load_nvidia_driver() {
 }
 
 DriverLoader::DriverLoader(const EventLoop& loop, Inventory& inventory) : inventory_(inventory) {
-    bring_up = [&loop](Done done) {
+    bring_up = [&loop](const Done& done) {
         const bool is_service = Environment::current().get("NOTIFY_SOCKET").has_value();
         loop.in_background(
             [is_service] {
                 return is_service ? run_tool({"systemctl", "start", "gpurun-nvidia.service"})
                                   : load_nvidia_driver();
             },
-            std::move(done));
+            done);
     };
 }
 

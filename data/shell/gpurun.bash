@@ -33,11 +33,11 @@ __gpurun_before_command() {
     return "$status"
 }
 
-# Another DEBUG trap, such as a prompt's, keeps running.
+# Another DEBUG trap, such as a prompt's, keeps running. It gets $?, which && hides from set -e and ERR traps.
 eval "__gpurun_trap=($(trap -p DEBUG))"
 if [[ ${__gpurun_trap[2]-} != *__gpurun_before_command* ]]; then
     # shellcheck disable=SC2064
-    trap -- "__gpurun_before_command \"\$_\"; ${__gpurun_trap[2]:-: \"\$_\"}" DEBUG
+    trap -- "__gpurun_before_command \"\$_\" && : \"\$_\"; ${__gpurun_trap[2]:-: \"\$_\"}" DEBUG
     PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}__gpurun_release
 fi
 unset __gpurun_trap

@@ -31,9 +31,10 @@ private:
     bool complete_ = true;
 
 public:
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared.
 #define GPURUN_SQUASHFUSE(name)                                                                              \
     decltype(&sqfs_##name) name = reinterpret_cast<decltype(name)>(find("sqfs_" #name))
+    // NOLINTEND(bugprone-macro-parentheses)
     GPURUN_SQUASHFUSE(init);
     GPURUN_SQUASHFUSE(destroy);
     GPURUN_SQUASHFUSE(inode_root);

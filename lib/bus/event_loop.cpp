@@ -70,7 +70,8 @@ Watch EventLoop::on_signal(int signal, Callback callback) const {
     return with_callback(std::move(watch), std::move(callback));
 }
 
-void EventLoop::in_background(std::function<Result<>()> work, std::function<void(Result<>)> done) const {
+void EventLoop::in_background(std::function<Result<>()> work,
+                              const std::function<void(Result<>)>& done) const {
     const auto state = std::make_shared<BackgroundWork>();
     const auto self = std::make_shared<sd_event_source*>();
     Watch watch = on_readable(state->finished.get(), [state, self, done] {

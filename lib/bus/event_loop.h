@@ -26,7 +26,7 @@ public:
 
     // Runs blocking `work` on a thread of its own, which must share no data with the loop; then `done` on the
     // loop.
-    void in_background(std::function<Result<>()> work, std::function<void(Result<>)> done) const;
+    void in_background(std::function<Result<>()> work, const std::function<void(Result<>)>& done) const;
 
     int run() const { return sd_event_loop(get()); }
     void quit(int status = 0) const { sd_event_exit(get(), status); }

@@ -57,7 +57,7 @@ Finding nvidia_option_off(const PowerFacts& facts) {
             fmt::format(": the option in {} has no effect, as {}", option->source, option->flaw);
         finding.remedy = fmt::format("make it read `options nvidia {}=0x02`, {}", nvidia_power_option,
                                      after_module_change);
-    } else if (const auto value = option_number(option->value); value == 1U || value == 2U) {
+    } else if (const unsigned value = option_number(option->value).value_or(0); value == 1 || value == 2) {
         finding.summary += fmt::format(": it was loaded without the option that {} sets", option->source);
         finding.remedy = "reboot; if that does not help, rebuild the initramfs and reboot again";
     } else {

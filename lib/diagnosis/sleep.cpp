@@ -12,7 +12,7 @@ std::string why_it_cannot_sleep(const Gpu& gpu, const Snapshot& machine, bool he
     const PowerFacts facts = gather_power_facts(system, machine, environment, &gpu);
     for (const CardFacts& card : facts.cards)
         for (const Finding& obstacle : sleep_obstacles(card, facts, held_by_daemon))
-            if (obstacle.effect == Effect::cannot_sleep)
+            if (obstacle.effect == Effect::cannot_sleep && expected_to_sleep(card, facts))
                 return obstacle.summary;
     return "";
 }

@@ -114,6 +114,10 @@ Result<std::string> FixJournal::revert(const Entry& entry) const {
 }
 
 Result<> FixJournal::save() const {
+    if (const std::string path = root_ + journal_path; entries_.empty() && unlink(path.c_str()) == 0) {
+        rmdir(parent_path(path).c_str());
+        return {};
+    }
     return write_new_file(root_ + journal_path, dump_json(StoredJournal{.changes = entries_}) + "\n");
 }
 

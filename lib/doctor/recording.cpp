@@ -63,9 +63,10 @@ class Scrubber {
 public:
     explicit Scrubber(const Strings& names) {
         // Replacing these would change the diagnosis, and they identify nobody.
-        constexpr std::array impersonal{"root",  "nvidia", "nouveau", "amdgpu",    "gpurun",
-                                        "conf",  "rules",  "options", "blacklist", "cuda",
-                                        "intel", "amd",    "radeon",  "mesa"};
+        constexpr std::array impersonal{
+            "root", "nvidia", "nouveau", "amdgpu", "gpurun", "conf", "rules",  "options", "blacklist",
+            "cuda", "intel",  "amd",     "radeon", "mesa",   "etc",  "usr",    "lib",     "d",
+            "tlp",  "pm",     "ac",      "bat",    "on",     "udev", "system", "systemd"};
         Strings patterns{"[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
                          "(GPU|MIG)-[[:xdigit:]]{2}[-[:xdigit:]]*"};
         const std::regex punctuation("[^[:alnum:]]");
@@ -105,10 +106,14 @@ std::pair<std::string, std::string> scrubbed(const std::string& path, const std:
             scrub.scrub_free_text(observation);
         return {path, dump_json(observation)};
     }
-    if (path.starts_with("/sys/") || path.starts_with("/dev/") || path.starts_with("/proc/") ||
-        content.empty())
+    if (path.starts_with("/sys/") || path.starts_with("/dev/") || path.starts_with("/proc/"))
         return {path, content};
-    return {parent_path(path) + "/" + scrub(std::string(base_name(path))), scrub(content)};
+    const std::string directory = parent_path(path);
+    if (directory.ends_with(".wants"))
+        return {parent_path(directory) + "/" + scrub(std::string(base_name(directory))) +
+                    path.substr(directory.size()),
+                content};
+    return {content.empty() ? path : directory + "/" + scrub(std::string(base_name(path))), scrub(content)};
 }
 
 // TOML has to be UTF-8, and files and their names need not be.
@@ -170,7 +175,8 @@ std::string write_recording(const SystemReader& system, const Snapshot& machine,
                                    "format = 1\ndirectories = [\n",
                                    version());
     for (const std::string& directory : std::set(system.directories.begin(), system.directories.end()))
-        text += fmt::format("  {},\n", toml_quote(directory));
+        text +=
+            fmt::format("  {},\n", toml_quote(directory.ends_with(".wants") ? scrub(directory) : directory));
     text += "]\n";
     for (const Gpu& gpu : machine.gpus)
         text += gpu_table(gpu);

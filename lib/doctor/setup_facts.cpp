@@ -104,6 +104,7 @@ void read_leftovers(SetupFacts& facts, SystemReader& system) {
         system.config_lines(system.overlaid("udev/rules.d", "*.rules"), removes_nvidia_function);
     Strings environments = system.overlaid("environment.d", "*.conf");
     environments.emplace_back("/etc/environment");
+    std::ranges::move(system.entries("/etc/profile.d", "*.sh"), std::back_inserter(environments));
     facts.global_steering = system.config_lines(
         environments, [&](std::string_view line) { return offloads(line, facts.machine); });
     const Strings targets = system.entries("/etc/systemd/system", "*.wants");

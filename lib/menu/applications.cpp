@@ -47,15 +47,25 @@ Applications find_applications(const MenuPlaces& places) {
 
 std::string merged_mime_cache(const MenuPlaces& places, const Applications& applications) {
     std::map<std::string, std::string> handlers;
+    std::set<std::pair<std::string, std::string>> settled; // Types and ids that are listed, or struck out.
     for (const std::string& source : places.sources) {
-        const DesktopEntry cache(read_file(source + "/applications/mimeinfo.cache").value_or(""));
-        for (const DesktopEntry::Line& line : cache.lines()) {
-            for (const std::string_view id : split(line.value, ";")) {
-                const auto shown = applications.by_id.find(std::string(id));
-                if (shown != applications.by_id.end() && shown->second.data_directory == source)
-                    handlers[line.key].append(id).append(";");
+        const auto take = [&](const char* file, std::string_view group, bool adds) {
+            const DesktopEntry list(read_file(source + "/applications/" + file).value_or(""));
+            for (const DesktopEntry::Line& line : list.lines()) {
+                for (const std::string_view id :
+                     split(line.group == group ? std::string_view(line.value) : "", ";")) {
+                    const auto shown = applications.by_id.find(std::string(id));
+                    // A cache speaks only for the entries beside it.
+                    if (shown != applications.by_id.end() &&
+                        (group != "MIME Cache" || shown->second.data_directory == source) &&
+                        settled.emplace(line.key, id).second && adds)
+                        handlers[line.key].append(id).append(";");
+                }
             }
-        }
+        };
+        take("mimeapps.list", "Added Associations", true);
+        take("mimeapps.list", "Removed Associations", false);
+        take("mimeinfo.cache", "MIME Cache", true);
     }
     std::string merged = "[MIME Cache]\n";
     for (const auto& [type, ids] : handlers)

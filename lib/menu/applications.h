@@ -21,8 +21,9 @@ struct Applications {
 
 Applications find_applications(const MenuPlaces& places);
 
-// The sources' mimeinfo.cache files as one. An entry hides the file associations of the one that it shadows,
-// so the menu has to repeat them; it repeats the others too, or its applications would become the defaults.
+// The sources' file associations as one mimeinfo.cache. An entry hides the file associations of the one that
+// it shadows, so the menu has to repeat them; it repeats the others too, or its applications would become the
+// defaults.
 std::string merged_mime_cache(const MenuPlaces& places, const Applications& applications);
 
 } // namespace gpurun

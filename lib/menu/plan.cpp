@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "cache/cached_decision.h"
 #include "desktop_entry/exec.h"
+#include "machine/discover.h"
 #include "menu/applications.h"
 #include "menu/routing.h"
 #include "rules/rule_set.h"
@@ -12,10 +13,16 @@
 namespace gpurun {
 namespace {
 
+bool may_have_integrated_gpu() {
+    const std::vector<Gpu> gpus = discover_gpus().gpus;
+    return gpus.empty() || std::ranges::count(gpus, GpuKind::integrated, &Gpu::kind) > 0;
+}
+
 class MenuPlanner {
 public:
     explicit MenuPlanner(const MenuPlaces& places)
-        : places_(places), rules_(RuleSet::load(places.environment)), router_(places.menu + "/bin") {
+        : places_(places), rules_(RuleSet::load(places.environment)),
+          router_(places.menu + "/bin", may_have_integrated_gpu()) {
         // Decisions must not differ with who refreshes the menu, and their cache is to go when the menu does.
         environment_ = places.environment;
         environment_.set("XDG_DATA_DIRS", join(places.sources, ":"));
@@ -59,7 +66,9 @@ private:
     bool takes_over_preference(const DesktopEntry& entry) const {
         const std::string directory = entry.value("Path");
         const Command command{command_of(entry), directory.starts_with('/') ? directory : "/", environment_};
-        if (command.argv.empty())
+        // A field code inside a word makes an argument that cannot be foreseen.
+        const auto varies = [](const std::string& word) { return word.size() > 2 && contains(word, "%"); };
+        if (command.argv.empty() || std::ranges::any_of(split_exec(entry.value("Exec")).value(), varies))
             return false;
         const Basis basis = decide_for_launch(command).basis;
         return basis <= Basis::desktop_entry && basis != Basis::host;

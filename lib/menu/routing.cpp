@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "desktop_entry/exec.h"
+#include "policy/offload.h"
 
 #include <algorithm>
 #include <climits>
@@ -17,15 +18,24 @@ std::string action_group(std::string_view action) {
 
 // KDE hands such a line to a shell, where a prefix would apply to its first part only.
 bool needs_shell(const Strings& words) {
-    return contains(words.front(), "=") || std::ranges::any_of(words, [](const std::string& word) {
+    return words.front().find('=') < words.front().find('/') ||
+           std::ranges::any_of(words, [](const std::string& word) {
                return word == "&&" || word == "||" || word == "|" || word == ";";
            });
+}
+
+bool chooses_gpu(const std::string& word) {
+    constexpr std::array launchers{"optirun", "primusrun", "prime-run", "pvkrun", "switcherooctl"};
+    return std::ranges::count(launchers, base_name(word)) > 0 ||
+           !inherited_offload(Environment({word})).empty();
 }
 
 Result<> check_routable(const Strings& words) {
     const std::string& program = words.front();
     if (base_name(program) == "gpurun")
         return fail("it uses gpurun already");
+    if (std::ranges::any_of(words, chooses_gpu))
+        return fail("it chooses a GPU itself");
     if (base_name(program) == "gapplication")
         return fail("it only asks the bus to start the program");
     if (needs_shell(words))
@@ -64,7 +74,7 @@ void Router::route_actions(DesktopEntry& entry, const std::string& id) {
 }
 
 Result<> Router::route_application(DesktopEntry& entry, const std::string& id) {
-    if (entry.get("Name", action_group(integrated_action)))
+    if (entry.get("X-Gpurun-Source") || entry.get("Name", action_group(integrated_action)))
         return fail("it is a copy of a generated entry");
     // KWin grants these rights to the program that Exec names first.
     if (entry.get("X-KDE-Wayland-Interfaces") || entry.get("X-KDE-DBUS-Restricted-Interfaces"))
@@ -78,12 +88,14 @@ Result<> Router::route_application(DesktopEntry& entry, const std::string& id) {
 
     // Menus hide an entry whose program is missing, which they can no longer tell from Exec.
     const std::string program = split_exec(original)->front();
-    if (!entry.get("TryExec") && (program.starts_with('/') || !contains(program, "/")))
+    if (entry.value("TryExec").empty() && (program.starts_with('/') || !contains(program, "/")))
         entry.set("TryExec", program);
     // Activation would bypass Exec, and lose the variables of the desktop's own GPU choice.
     if (entry.flag("DBusActivatable"))
         entry.set("DBusActivatable", "false");
 
+    if (!offers_integrated_)
+        return {};
     const std::string actions = entry.value("Actions");
     const bool terminated = actions.empty() || actions.ends_with(';');
     entry.set("Actions", fmt::format("{}{}{};", actions, terminated ? "" : ";", integrated_action));

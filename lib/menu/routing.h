@@ -11,7 +11,8 @@ namespace gpurun {
 class Router {
 public:
     // `scripts` is the directory with the launch script.
-    explicit Router(std::string scripts) : scripts_(std::move(scripts)) {}
+    Router(std::string scripts, bool offers_integrated)
+        : scripts_(std::move(scripts)), offers_integrated_(offers_integrated) {}
 
     // Routes the entry and its actions, and adds an action for the integrated GPU. `id` is without
     // ".desktop". The error is the reason to leave the entry alone.
@@ -28,6 +29,7 @@ private:
     void route_actions(DesktopEntry& entry, const std::string& id);
 
     std::string scripts_;
+    bool offers_integrated_;
     std::set<std::string> script_names_;
 };
 

@@ -31,8 +31,6 @@ struct CardUnit {
     // in another container. A few tens of MiB are normal.
     uint64_t unexplained_bytes = 0;
     std::vector<CardProcess> processes;
-
-    uint64_t free_bytes() const { return total_bytes - std::min(used_bytes, total_bytes); }
     bool operator==(const CardUnit&) const = default;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardUnit, uuid, name, total_bytes, used_bytes,

@@ -98,6 +98,7 @@ std::vector<SustainedUse> Sampler::sample(const Snapshot& machine, Duration sust
     const Clock::duration step = now - std::exchange(sampled_, now);
     const auto active = find_active();
     std::vector<pid_t> pids;
+    pids.reserve(active.size());
     for (const auto& each : active)
         pids.push_back(each.first);
     const std::vector<Holder> holders = find_holders(machine.gpus, pids).holders;

@@ -53,7 +53,7 @@ TEST(Probe, ALostOrHiddenCardDoesNotAffectTheOthers) {
     EXPECT_TRUE(report.cards[1].hidden);
     EXPECT_THAT(report.cards[2].error, HasSubstr("Prohibited"));
     EXPECT_EQ(report.cards[3].error, "");
-    EXPECT_EQ(report.cards[3].free_bytes(), 24576 * mib);
+    EXPECT_EQ(report.cards[3].total_bytes - report.cards[3].used_bytes, 24576 * mib);
 }
 
 TEST(Probe, ReportsLinksModesAndMigInstances) {

@@ -90,5 +90,27 @@ TEST_F(MenuChoice, ReachesWhatTheSessionBusActivates) {
     EXPECT_THAT(session.output, testing::HasSubstr("gpu=0000:01:00.0\n")) << session.error;
 }
 
+TEST_F(MenuChoice, KeepsAPreferenceWhoseArgumentsVary) {
+    desktop.add_entry("viewer", "Exec=paint --url=%u\nPrefersNonDefaultGPU=true");
+    desktop.enable_and_log_in();
+    EXPECT_TRUE(desktop.generated("viewer").prefers_discrete_gpu());
+    EXPECT_THAT(desktop.launch(desktop.lookup("viewer"), {"/a/file"}), EndsWith(on_discrete));
+}
+
+TEST_F(MenuChoice, LeavesAloneEntriesThatChooseForThemselves) {
+    desktop.add_entry("one", "Exec=prime-run paint");
+    desktop.add_entry("two", "Exec=env DRI_PRIME=1 paint");
+    desktop.enable_and_log_in();
+    for (const char* id : {"one", "two"})
+        EXPECT_FALSE(path_exists(desktop.generated_path(id))) << id;
+}
+
+TEST_F(MenuChoice, KeepsAddedFileAssociations) {
+    desktop.add_entry("paint", "Exec=paint %f");
+    laptop.write("usr/applications/mimeapps.list", "[Added Associations]\ntext/x-bar=paint.desktop;\n");
+    desktop.enable_and_log_in();
+    EXPECT_THAT(laptop.run({"gio", "mime", "text/x-bar"}).output, testing::HasSubstr("paint.desktop"));
+}
+
 } // namespace
 } // namespace gpurun

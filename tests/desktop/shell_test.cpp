@@ -52,6 +52,13 @@ TEST_P(TypedCommands, GoThroughGpurunOnlyIfItWouldSteerThem) {
               "game:gpurun:a  b|$x;|\neditor:plain:game\ngame:gpurun:\n");
 }
 
+TEST_P(TypedCommands, SurviveStrictShellHabits) {
+    if (fish())
+        GTEST_SKIP() << "fish has none of them";
+    EXPECT_EQ(type("d=x; game \"${d:?}\"\nset -e\nfalse || editor survived || true"),
+              "game:gpurun:x\neditor:plain:survived\n");
+}
+
 TEST_P(TypedCommands, AreFoundInListsPipelinesAndBehindPaths) {
     EXPECT_EQ(type("editor 1; game 2 || true | game 3\ncd 'my games' && ./game 4\nSET=5 game\nif true; " +
                    std::string(fish() ? "game 6; end" : "then game 6; fi")),
@@ -100,7 +107,7 @@ INSTANTIATE_TEST_SUITE_P(, TypedInBash, testing::Values("bash"));
 
 TEST(ShellHook, NamesTheShellsThatItKnows) {
     const Captured refused = Sandbox().run({"gpurunctl", "shell", "csh"});
-    EXPECT_EQ(refused.status, 1);
+    EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.error, HasSubstr("choose bash, zsh or fish"));
 }
 

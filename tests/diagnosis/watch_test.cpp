@@ -89,7 +89,7 @@ TEST(Watch, EndsWithItsReaderAndRefusesABadDuration) {
     const Patient laptop;
     EXPECT_THAT(laptop.shell("gpurunctl watch --json | head -n1").output, HasSubstr("\"power\""));
     const Captured refusal = laptop.run({"gpurunctl", "watch", "--duration", "soon"});
-    EXPECT_EQ(refusal.status, 1);
+    EXPECT_EQ(refusal.status, 2);
     EXPECT_THAT(refusal.error, HasSubstr("--duration"));
 }
 

@@ -136,5 +136,10 @@ TEST(Why, RefusesAGpuThatItCannotExplain) {
     EXPECT_EQ(Patient("no-gpu").run({"gpurunctl", "why"}).output, "This machine has no discrete card.\n");
 }
 
+TEST(Why, StatusDoesNotAskADesktopsCardToSleep) {
+    EXPECT_THAT(Patient("desktop").run({"gpurunctl", "status"}).output,
+                testing::Not(HasSubstr("cannot sleep")));
+}
+
 } // namespace
 } // namespace gpurun

@@ -87,4 +87,5 @@ void copy_text(const std::string& text, char* buffer, size_t size);
 
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 // Exports `function` under a second name.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared.
 #define ALIAS(name, function) EXPORTED decltype(function) name __attribute__((alias(#function)))

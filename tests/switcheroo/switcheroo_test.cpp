@@ -46,7 +46,7 @@ TEST(Switcheroo, PublishesALaptopWithoutWakingIt) {
 TEST(Switcheroo, KeepsDiscreteAndDefaultApart) {
     EXPECT_THAT(published(Simulation("desktop")),
                 testing::UnorderedElementsAre(testing::StartsWith("default discrete "),
-                                              testing::StartsWith("DRI_PRIME ")));
+                                              testing::EndsWith("DRI_PRIME pci-0000_00_02_0")));
 }
 
 TEST(Switcheroo, ListsTheBestDiscreteCardFirst) {

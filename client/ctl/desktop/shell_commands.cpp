@@ -1,6 +1,7 @@
 #include "client/ctl/desktop/shell_commands.h"
 
 #include "base/files.h"
+#include "base/report.h"
 #include "cache/cached_decision.h"
 #include "client/ctl/cli/output.h"
 
@@ -21,8 +22,10 @@ Result<int> print_shell_hook(const std::string& shell, Format format) {
     const std::map<std::string, std::string_view> hooks{
         {"bash", bash_hook}, {"zsh", zsh_hook}, {"fish", fish_hook}};
     const auto hook = hooks.find(lowercase(base_name(shell)));
-    if (hook == hooks.end())
-        return fail("there is no hook for the shell '{}'; choose bash, zsh or fish", shell);
+    if (hook == hooks.end()) {
+        report("there is no hook for the shell '{}'; choose bash, zsh or fish", shell);
+        return exit_bad_usage;
+    }
     if (format == Format::json)
         print_json({{"shell", hook->first}, {"script", hook->second}});
     else
@@ -35,6 +38,10 @@ Result<int> print_shell_hook(const std::string& shell, Format format) {
 Strings expand_typed_words(std::string text) {
     constexpr size_t longest_text = 4096;
     text.resize(std::min(text.size(), longest_text));
+    // glibc crashes on ${name:?} for a variable that only the shell knows.
+    for (size_t at = 0; (at = text.find("${", at)) != std::string::npos; ++at)
+        if (text.find('?', at) < text.find('}', at))
+            text.resize(at);
     wordexp_t expansion{};
     while (wordexp(text.c_str(), &expansion, WRDE_NOCMD) != 0) {
         const size_t blank = text.find_last_of(" \t\n");

@@ -111,8 +111,10 @@ bool pause_for(Duration time, const UniqueFd& signals) {
 
 Result<int> watch_gpus(const std::string& duration, Format format) {
     const auto limit = duration.empty() ? Duration::max() : parse_duration(duration);
-    if (!limit)
-        return fail("--duration: {}", limit.error().message);
+    if (!limit) {
+        report("--duration: {}", limit.error().message);
+        return exit_bad_usage;
+    }
     const bool on_screen = format == Format::text && isatty(STDOUT_FILENO) != 0 &&
                            Environment::current().value("TERM") != "dumb";
     const UniqueFd signals = catch_end_signals();
