@@ -70,10 +70,8 @@ private:
             if (status == 0 || outcome_.wait_status != 0)
                 continue;
             outcome_.wait_status = status;
-            // The launcher's word of a Ctrl-C can arrive after its effect.
-            if (ranks_.size() > 1 && !interrupted_ && shell_status(status) == 128 + SIGINT &&
-                launcher_ >= 0 && wait_readable(launcher_, Clock::now() + 200ms))
-                hear_launcher();
+            if (ranks_.size() > 1)
+                catch_up_with_launcher();
             failed = !interrupted_ && ranks_.size() > 1;
             outcome_.failed_rank = failed ? static_cast<int>(rank - ranks_.begin()) : -1;
             // A program that was killed had no chance to end its workers.
@@ -92,7 +90,19 @@ private:
             kill(launcher_pid_, stopped ? SIGSTOP : SIGCONT);
     }
 
+    // The launcher's word of a Ctrl-C can arrive after its effect. It answers SIGCONT last of all its
+    // signals.
+    void catch_up_with_launcher() {
+        if (interrupted_ || launcher_ < 0 || getppid() != launcher_pid_)
+            return;
+        kill(launcher_pid_, SIGCONT);
+        for (const auto limit = Clock::now() + 1s; launcher_ >= 0 && wait_readable(launcher_, limit);)
+            if (hear_launcher() == 0)
+                return;
+    }
+
     void handle_leftovers() {
+        catch_up_with_launcher();
         if (interrupted_) {
             if (!terminated_)
                 terminate_all(grace_for_leftovers);
@@ -117,25 +127,28 @@ private:
             hear_daemon();
     }
 
-    void hear_launcher() {
+    // Gives the number of the signal.
+    int hear_launcher() {
         SignalNotice notice{};
         if (recv(launcher_, &notice, sizeof notice, 0) != sizeof notice) {
             // The launcher was killed, and whoever did that meant the program.
             launcher_ = -1;
             interrupted_ = terminated_ = true;
             kill_within(0s);
-            return;
+            return 0;
         }
         for (const pid_t rank : ranks_)
             if (rank != 0 && getpgid(rank) != notice.group)
                 kill(rank, notice.number);
-        if (notice.number == SIGUSR1 || notice.number == SIGUSR2 || notice.number == SIGCONT)
-            return;
+        if (notice.number == 0 || notice.number == SIGUSR1 || notice.number == SIGUSR2 ||
+            notice.number == SIGCONT)
+            return notice.number;
         // A single program answers signals as it likes. Ranks could wait for each other for ever.
         if (ranks_.size() > 1)
             kill_within(notice.from_terminal && interrupted_once_ ? 0s : grace_to_save_work);
         interrupted_once_ |= notice.from_terminal;
         interrupted_ = true;
+        return notice.number;
     }
 
     void hear_signal() {

@@ -8,7 +8,7 @@ namespace gpurun {
 
 // What the launcher sends the keeper for each signal that it receives. The answer is one JobOutcome.
 struct SignalNotice {
-    int number;
+    int number; // 0 for one that the keeper itself sent.
     bool from_terminal;
     pid_t group; // Its members have the signal already; 0 if it was sent to the launcher alone.
 };

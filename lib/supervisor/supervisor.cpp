@@ -47,11 +47,11 @@ public:
 private:
     static void notify_keeper(int number, siginfo_t* details, void* /*context*/) {
         const SignalForwarder* self = active_;
-        if (self == nullptr || details->si_pid == self->keeper_)
+        if (self == nullptr)
             return;
         const int saved_errno = errno;
         const bool had_by_group = number != SIGCONT && self->witness_.group_got(number);
-        const SignalNotice notice{number,
+        const SignalNotice notice{details->si_pid == self->keeper_ ? 0 : number,
                                   details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT),
                                   had_by_group ? getpgrp() : 0};
         send(self->socket_, &notice, sizeof notice, MSG_NOSIGNAL | MSG_DONTWAIT);
