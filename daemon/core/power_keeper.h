@@ -19,6 +19,8 @@ public:
     void hold(const Gpu& gpu, uint64_t holder);
     void release(const std::string& address, uint64_t holder);
     bool is_held(const std::string& address) const;
+    // Also while the write that begins or ends the hold is under way.
+    bool may_be_held(const std::string& address) const { return cards_.contains(address); }
 
     // Hands back every card, and calls `done` once no write is under way.
     void finish(std::function<void()> done);

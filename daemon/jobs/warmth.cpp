@@ -20,7 +20,7 @@ bool helpers_cost_sleep(const Daemon& daemon) {
                if (!gpu.uses_nvidia_driver())
                    return false;
                gpu.power = read_power(gpu.sysfs_path);
-               return daemon.power.is_held(gpu.address) || can_runtime_suspend(gpu);
+               return daemon.power.may_be_held(gpu.address) || can_runtime_suspend(gpu);
            });
 }
 

@@ -56,7 +56,7 @@ private:
             if (activity.launches.size() < most_launches)
                 activity.launches.push_back({lease.gpu, lease.pid, lease.uid, lease.program});
         for (const Gpu& gpu : daemon_.inventory.snapshot().gpus)
-            if (daemon_.power.is_held(gpu.address))
+            if (daemon_.power.may_be_held(gpu.address))
                 activity.held.push_back(gpu.address);
         if (client->uid() != geteuid())
             hide_other_users(activity, client->uid());

@@ -136,6 +136,7 @@ TEST(WarmStart, DoesNotMakeACardBusy) {
 TEST(WarmStart, CostsALaptopItsSleepOnlyOnRequest) {
     Workstation laptop("laptop", WithDaemon::yes);
     laptop.output_of("gpurun use-card && gpurun --gpus 1 use-card && gpurunctl jobs");
+    laptop.output_of("for i in $(seq 30); do gpurun --gpus 1 true; done");
     EXPECT_FALSE(is_warm(laptop));
     laptop.stop_daemon();
     laptop.set_job_settings("warm = \"always\"");
