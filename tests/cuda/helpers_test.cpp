@@ -106,7 +106,7 @@ TEST(Warm, HoldsTheDriverButNoContextUntilItsInputEnds) {
     ASSERT_TRUE(eventually([&] { return helper.output() == "ready\n"; }));
     EXPECT_THAT(machine.calls(), HasSubstr(fmt::format("{} cuInit", helper.pid())));
     EXPECT_THAT(machine.probe(0).processes, IsEmpty());
-    EXPECT_THAT(read_attribute(fmt::format("/proc/{}/maps", helper.pid())), HasSubstr("libcuda.so.1"));
+    EXPECT_THAT(must(read_file(fmt::format("/proc/{}/maps", helper.pid()))), HasSubstr("libcuda.so.1"));
     input.write_end.reset();
     EXPECT_EQ(helper.wait(), 0);
 }

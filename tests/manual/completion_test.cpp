@@ -32,7 +32,7 @@ const std::map<std::string, Strings> completion_drivers{
     {"zsh",
      {"zsh", "-fc", R"(
         zmodload zsh/zpty; zpty terminal zsh -fi
-        zpty -w terminal 'fpath=($SCRIPTS $fpath); autoload compinit; compinit -uD'
+        zpty -w terminal 'fpath=($SCRIPTS $fpath); autoload compinit; compinit -u -D'
         zpty -w terminal 'compadd() { local -a m; (( $@[(I)-[ADO]] )) || { builtin compadd -O m "$@"; print -l -- $m >>~/found }; builtin compadd "$@" }'
         zpty -w terminal 'zstyle "*" list-grouped no; unsetopt autolist; bindkey -e "^B" kill-whole-line; bindkey -e'
         for line; do zpty -w terminal $line$'\t\C-b''print @ >>~/found'; done
