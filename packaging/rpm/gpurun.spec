@@ -10,8 +10,8 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cmake gcc-c++ libstdc++-static systemd-rpm-macros
 BuildRequires:  cmake(CLI11) cmake(fmt) cmake(nlohmann_json) cmake(tl-expected) cmake(tomlplusplus)
 BuildRequires:  pkgconfig(libdrm) pkgconfig(libelf) pkgconfig(libpci) pkgconfig(libsystemd)
-BuildRequires:  pkgconfig(minizip) pkgconfig(squashfuse)
-Requires:       hwdata
+BuildRequires:  pkgconfig(minizip) pkgconfig(squashfuse) pkgconfig(zlib)
+Requires:       hwdata squashfuse-libs
 Recommends:     kmod polkit
 
 %description
