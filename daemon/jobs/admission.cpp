@@ -21,7 +21,7 @@ Result<> Scheduler::submit(const Client& client, JobRequest request) {
         return fail(Error{"one connection serves one job", EBUSY});
     if (request.demand.allowed.size() > most_cards_named || request.grant.slots.size() > most_cards_named)
         return fail(Error{fmt::format("a job can name at most {} GPUs", most_cards_named), E2BIG});
-    request.gang.resize(std::min(request.gang.size(), longest_command_shown));
+    request.gang.name.resize(std::min(request.gang.name.size(), longest_command_shown));
     request.command.resize(std::min(request.command.size(), longest_command_shown));
     request.demand.memory_bytes = round_up_to_mib(request.demand.memory_bytes);
     request.since = std::clamp<Ticket>(request.since, 1, current_ticket());

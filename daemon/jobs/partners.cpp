@@ -16,6 +16,19 @@ bool feeds(const Job& writer, const Job& reader) {
     return writer.request.pipes.output != 0 && writer.request.pipes.output == reader.request.pipes.input;
 }
 
+bool in_one_gang(const Job& a, const Job& b) {
+    return !a.request.gang.name.empty() && a.request.gang.name == b.request.gang.name &&
+           a.client->uid() == b.client->uid();
+}
+
+bool lacks_ranks(const Job& member, const Jobs& jobs) {
+    std::set<unsigned> ranks;
+    for (const auto& [id, job] : jobs)
+        if (job.state != JobState::arriving && in_one_gang(job, member))
+            ranks.insert(job.request.gang.rank);
+    return ranks.size() < member.request.gang.size;
+}
+
 bool has_pipe(const Job& job) {
     return job.request.pipes.input != 0 || job.request.pipes.output != 0;
 }
@@ -44,12 +57,15 @@ void trace_pipelines(Jobs& jobs) {
             }
 }
 
+bool of_one_rank(const Job& a, const Job& b) {
+    return in_one_gang(a, b) && a.request.gang.rank == b.request.gang.rank;
+}
+
 bool are_partners(const Job& a, const Job& b) {
     if (a.id == b.id || a.parent != b.parent)
         return false;
-    const bool one_gang =
-        !a.request.gang.empty() && a.request.gang == b.request.gang && a.client->uid() == b.client->uid();
-    return one_gang || feeds(a, b) || feeds(b, a) || std::ranges::count(a.pipeline, b.id) > 0;
+    return (in_one_gang(a, b) && !of_one_rank(a, b)) || feeds(a, b) || feeds(b, a) ||
+           std::ranges::count(a.pipeline, b.id) > 0;
 }
 
 bool has_partner_in(JobState state, const Job& job, const Jobs& jobs) {
@@ -62,18 +78,15 @@ bool should_await_partners(const Job& job, const Jobs& jobs, bool fills_pool) {
     const auto now = Clock::now();
     if (job.expedited || !job.request.may_wait)
         return false;
-    if (job.request.gang_size > 1 && now < job.arrived + time_for_ranks)
-        return 1 + std::ranges::count_if(jobs,
-                                         [&](const auto& other) {
-                                             return other.second.state != JobState::arriving &&
-                                                    are_partners(job, other.second);
-                                         }) <
-               job.request.gang_size;
-    return fills_pool && has_pipe(job) && std::ranges::any_of(jobs, [&](const auto& entry) {
-               const Job& other = entry.second;
-               return other.has_cards() && other.parent == job.parent && has_pipe(other) &&
-                      now < other.arrived + time_for_stages;
-           });
+    return std::ranges::any_of(jobs, [&](const auto& entry) {
+        const Job& other = entry.second;
+        if (!other.has_cards() || other.parent != job.parent)
+            return false;
+        if (!job.request.gang.name.empty())
+            return !in_one_gang(job, other) && now < other.arrived + time_for_ranks &&
+                   lacks_ranks(other, jobs);
+        return fills_pool && has_pipe(job) && has_pipe(other) && now < other.arrived + time_for_stages;
+    });
 }
 
 } // namespace gpurun

@@ -52,14 +52,22 @@ bool fits(std::span<const Slot> slots, const Demand& demand) {
 const Job* find_deadlock(const Jobs& jobs, JobId parent, std::vector<Slot> pool) {
     // Every job ends in time, except one that may be waiting for a partner that has not started.
     std::ranges::for_each(pool, vacate);
-    for (const auto& [id, job] : jobs)
+    std::vector<const Job*> blocked;
+    // A rank's further jobs are not what the other ranks wait for.
+    const auto is_further = [&](const Job& job) {
+        return std::ranges::any_of(blocked, [&](const Job* other) { return of_one_rank(job, *other); });
+    };
+    for (const auto& [id, job] : jobs) {
         if (job.parent == parent && job.state == JobState::running &&
-            has_partner_in(JobState::waiting, job, jobs))
+            has_partner_in(JobState::waiting, job, jobs) && !is_further(job)) {
             occupy(pool, job);
+            blocked.push_back(&job);
+        }
+    }
 
     const Job* stuck = nullptr;
     for (const auto& [id, job] : jobs) {
-        if (job.parent != parent || job.state != JobState::waiting ||
+        if (job.parent != parent || job.state != JobState::waiting || is_further(job) ||
             !has_partner_in(JobState::running, job, jobs))
             continue;
         if (fits(pool, job.request.demand))

@@ -28,6 +28,12 @@ bool is_waiting(const Job& job) {
     return job.state == JobState::waiting;
 }
 
+// After Ctrl-Z, cards that it got or that were kept for it would stand idle.
+bool is_stopped(const Job& job) {
+    const auto launcher = read_process_status(job.client->pid());
+    return launcher && launcher->stopped;
+}
+
 } // namespace
 
 void Scheduler::request_round() {
@@ -64,6 +70,7 @@ void Scheduler::finish_round(Clock::time_point began, bool thorough) {
         admit(jobs_.at(id));
     if (thorough) {
         refuse_the_hopeless();
+        find_stopped_waiters();
         expire_stragglers();
     }
     for (auto& [id, job] : jobs_) {
@@ -93,7 +100,7 @@ std::vector<Slot> Scheduler::pool_of(JobId parent) const {
 
 // False when that takes another look at the cards.
 bool Scheduler::start_jobs_in(JobId parent, FairQueue& queue) {
-    for (std::set<JobId> passed_over;;) {
+    for (std::set<JobId> passed_over = stopped_;;) {
         const std::vector<Slot> pool = pool_of(parent);
         const FairQueue::Turn turn = queue.next(pool, passed_over);
         if (!turn.job && parent == 0)
@@ -126,8 +133,7 @@ bool Scheduler::start_jobs_in(JobId parent, FairQueue& queue) {
 }
 
 bool Scheduler::must_hold_back(Job& job, std::vector<Slot> pool, const SlotIndexes& chosen) {
-    // After Ctrl-Z, its cards would stand idle.
-    if (const auto launcher = read_process_status(job.client->pid()); launcher && launcher->stopped)
+    if (is_stopped(job))
         return true;
     for (const size_t index : chosen)
         reserve(pool[index], job.request.demand.memory_bytes);
@@ -228,12 +234,25 @@ void Scheduler::refuse_the_hopeless() {
     for (const auto& [parent, queue] : queues_)
         if (const Job* stuck = find_deadlock(jobs_, parent, pool_of(parent)))
             refuse(stuck->id,
-                   {stuck->request.gang_size > 1
+                   {!stuck->request.gang.name.empty()
                         ? "the ranks need more of the GPUs at once than they can have; start fewer, or give "
                           "each less"
                         : "this pipeline needs more GPUs at once than it can have, and would wait for ever; "
                           "share a card with --mem, or run the commands one after the other",
                     EDEADLK});
+}
+
+// Only those near the head of a queue have cards kept for them.
+void Scheduler::find_stopped_waiters() {
+    constexpr size_t head_length = 16;
+    const size_t earlier = std::exchange(stopped_, {}).size();
+    for (auto& [parent, queue] : queues_) {
+        std::vector<JobId> head = queue.in_order();
+        head.resize(std::min(head.size(), head_length + earlier));
+        for (const JobId id : head)
+            if (is_stopped(jobs_.at(id)))
+                stopped_.insert(id);
+    }
 }
 
 void Scheduler::expire_stragglers() {

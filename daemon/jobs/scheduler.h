@@ -45,6 +45,7 @@ private:
     void prepare_cards(Job& job);
     void report_places(bool thorough);
     void refuse_the_hopeless();
+    void find_stopped_waiters();
     void expire_stragglers();
 
     Daemon& daemon_;
@@ -52,6 +53,7 @@ private:
     Survey survey_;
     Jobs jobs_;
     std::map<JobId, FairQueue> queues_; // By parent; 0 is the machine's.
+    std::set<JobId> stopped_;
     std::set<std::string> to_measure_;
     bool round_wanted_ = false;
     bool pipelines_stale_ = false;

@@ -32,6 +32,14 @@ bool is_launcher(pid_t pid) {
     return status && status->name == "gpurun";
 }
 
+pid_t nearest_ancestor_without(std::string_view variable) {
+    const std::string entry = '\0' + std::string(variable) + '=';
+    for (const pid_t pid : lineage_of(getppid()))
+        if (!contains('\0' + read_file(fmt::format("/proc/{}/environ", pid)).value_or(""), entry))
+            return pid;
+    return 0;
+}
+
 bool is_keeper_left_behind(pid_t pid) {
     const auto status = read_process_status(pid);
     return status && status->name == keeper_name && !is_launcher(status->parent);

@@ -41,19 +41,26 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, id, parent, started, memo
 
 inline constexpr size_t longest_command_shown = 4096;
 
+// The ranks that one mpirun has started on this machine.
+struct Gang {
+    std::string name; // Empty for a job that is in none.
+    unsigned size = 0;
+    unsigned rank = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Gang, name, size, rank)
+
 struct JobRequest {
     Demand demand;
     std::string command;
     PipeEnds pipes;
-    std::string gang;       // Names the mpirun whose rank this is,
-    unsigned gang_size = 0; // which has this many on the machine.
+    Gang gang;
     Ticket since = 0;
     bool may_wait = true;
     Grant grant;            // Of a job that is already running.
     bool lingering = false; // Only stragglers are left.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, gang, gang_size, since,
-                                                may_wait, grant, lingering)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobRequest, demand, command, pipes, gang, since, may_wait,
+                                                grant, lingering)
 
 inline constexpr uid_t unknown_user = -1;
 

@@ -1,14 +1,21 @@
 #include "supervisor/fresh_start.h"
 
+#include "base/owners.h"
 #include "supervisor/inheritance.h"
 #include "supervisor/supervisor.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace gpurun {
 namespace {
+
+bool is_in_foreground() {
+    const UniqueFd terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+    return terminal && tcgetpgrp(terminal.get()) == getpgrp();
+}
 
 [[noreturn]] void stand_in_for(pid_t launcher, const Inheritance& inheritance) {
     let_go_of_everything_but({});
@@ -20,7 +27,11 @@ namespace {
     sigprocmask(SIG_SETMASK, &awaited, nullptr);
 
     int status = 0;
-    while (waitpid(launcher, &status, WNOHANG) == 0) {
+    for (pid_t changed = 0; (changed = waitpid(launcher, &status, WNOHANG | WUNTRACED)) == 0 ||
+                            (changed > 0 && WIFSTOPPED(status));) {
+        // The shell takes the terminal back only when this process stops too.
+        if (changed > 0 && WSTOPSIG(status) == SIGSTOP && is_in_foreground())
+            raise(SIGSTOP);
         siginfo_t details{};
         const int number = sigwaitinfo(&awaited, &details);
         const bool from_keyboard = details.si_code == SI_KERNEL && number != SIGHUP;

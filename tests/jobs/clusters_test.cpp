@@ -73,6 +73,13 @@ TEST_F(OpenMpi, RanksThatReserveForThemselvesStartTogether) {
                 HasSubstr("the ranks need more"));
 }
 
+TEST_F(OpenMpi, ARanksOwnJobsQueueLikeAnyOthers) {
+    for (const int ranks : {1, 2})
+        output_of(
+            fmt::format("mpirun -n {} sh -c 'seq 6 | xargs -P6 -I{{}} gpurun --gpus 1 sleep .4'", ranks));
+    EXPECT_TRUE(is_idle());
+}
+
 TEST_F(OpenMpi, AroundMpirunGpurunTakesOneLease) {
     const Background other = hold("--gpus 2");
     EXPECT_THAT(lines_of(output_of("gpurun --gpus 2 mpirun -n 2 gpurun show")),

@@ -47,10 +47,11 @@ TEST_F(ShellHabits, TheLauncherStopsAndContinuesWithItsProgram) {
 }
 
 TEST_F(ShellHabits, AStoppedWaiterIsPassedOver) {
-    Background first = hold("--gpus all", "go");
+    Background first = hold("--gpus 3", "go");
     Background stopped = launch_until("waiting", "gpurun --gpus all echo ran");
     kill(stopped.pid(), SIGSTOP);
     ASSERT_TRUE(eventually([&] { return is_stopped(stopped.pid()); }));
+    EXPECT_EQ(output_of("gpurun --gpus 1 --timeout 20s echo beside"), "beside");
     write("go", "");
     first.wait();
     EXPECT_EQ(output_of("gpurun --gpus 1 --timeout 20s echo passed"), "passed");

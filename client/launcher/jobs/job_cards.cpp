@@ -96,6 +96,14 @@ ComputeDevices share_of_task(const ComputeDevices& visible, const std::optional<
     return devices_at(cards_of_rank(engine->place, visible.size()), visible);
 }
 
+Gang gang_of(const std::optional<EngineRank>& engine) {
+    if (!engine || engine->place.local_size < 2)
+        return {};
+    // Hydra does not name its jobs, but their ranks descend from one proxy.
+    return {engine->job.empty() ? std::to_string(nearest_ancestor_without("PMI_RANK")) : engine->job,
+            engine->place.local_size, engine->place.local_rank};
+}
+
 ComputeDevices granted_devices(const Grant& grant, const ComputeDevices& installed) {
     ComputeDevices devices;
     for (const GrantedSlot& slot : grant.slots) {
@@ -148,14 +156,12 @@ Result<JobCards> obtain_cards(const LaunchOptions& options, const Command& comma
         job.devices = std::move(*claimed);
     } else {
         job.reservation = std::make_unique<Reservation>(
-            environment,
-            JobRequest{.demand = demand,
-                       .command = shell_join(command.argv).substr(0, longest_command_shown),
-                       .pipes = pipe_ends_of(getpid()),
-                       .gang = engine ? (engine->job.empty() ? std::to_string(getppid()) : engine->job) : "",
-                       .gang_size = engine ? engine->place.local_size : 0,
-                       .since = current_ticket(),
-                       .may_wait = !options.no_wait});
+            environment, JobRequest{.demand = demand,
+                                    .command = shell_join(command.argv).substr(0, longest_command_shown),
+                                    .pipes = pipe_ends_of(getpid()),
+                                    .gang = gang_of(engine),
+                                    .since = current_ticket(),
+                                    .may_wait = !options.no_wait});
         if (auto acquired = job.reservation->acquire(options.timeout); !acquired)
             return fail(acquired.error());
         job.devices = granted_devices(job.reservation->grant(), cards->installed);
