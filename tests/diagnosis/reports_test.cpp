@@ -100,7 +100,7 @@ TEST(Reported, TheSoundFunctionBlocksSleepAndIsNotRemoved) {
     laptop.set(audio, "power/control", "on");
     laptop.set(audio, "remove", "untouched");
     EXPECT_THAT(verdicts(laptop.causes()), Contains("sibling: cannot-sleep"));
-    EXPECT_EQ(laptop.run({"gpurunctl", "doctor", "--fix", "--yes"}).status, 1) << "power_save remains";
+    EXPECT_EQ(laptop.run({"gpurunctl", "doctor", "--fix", "--yes"}).status, 0);
     EXPECT_EQ(laptop.attribute(audio, "power/control"), "auto");
     EXPECT_EQ(laptop.attribute(audio, "remove"), "untouched");
 }

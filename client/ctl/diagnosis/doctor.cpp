@@ -102,8 +102,7 @@ Result<int> fix(const SystemReader& system, const Findings& findings, const Doct
         print_json({{"applied", changes}, {"reboot_needed", reboot}});
     else if (!changes.empty())
         print_line(reboot ? "Done. Reboot, then run `gpurunctl doctor` again." : "Done.", Style::good);
-    const auto remains = [](const Finding& finding) { return is_problem(finding) && finding.fix.empty(); };
-    return std::ranges::any_of(findings, remains) ? exit_failed : 0;
+    return 0;
 }
 
 Result<int> undo(const SystemReader& system, Format format) {

@@ -147,6 +147,7 @@ def unplug_external():
     if (PCI / EXTERNAL).exists():
         qemu("device_del", id="egpu")
         wait_until(lambda: not (PCI / EXTERNAL).exists(), "the external GPU is gone")
+        time.sleep(3)  # QEMU keeps the device until the kernel has also turned the slot's light off.
         run("udevadm settle")
 
 
