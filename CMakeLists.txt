@@ -1,7 +1,12 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(gpurun VERSION 0.1.0 LANGUAGES C CXX)
 
-option(GPURUN_FAST_START "Link the C++ runtime, fmt and toml++ into the programs: halves a launch" ON)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "gpurun needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Delete ${PROJECT_BINARY_DIR}, and name a newer compiler in CXX.")
+endif()
+
+option(GPURUN_FAST_START "Link the C++ runtime and toml++ into the programs: halves a launch" ON)
 option(GPURUN_TESTS "Build the tests, the simulator and the benchmarks" ON)
 option(GPURUN_WERROR "Treat warnings as errors" OFF)
 option(GPURUN_PCH "Precompile common headers, for quick incremental builds" OFF)

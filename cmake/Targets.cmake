@@ -1,6 +1,7 @@
 # One folder is one target, made of every source file in it.
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -13,17 +14,14 @@ add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 if(GPURUN_WERROR)
   add_compile_options(-Werror)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC bug 105329: false reports inside std::string
-endif()
 if(GPURUN_SANITIZERS)
   add_compile_options(-fsanitize=${GPURUN_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${GPURUN_SANITIZERS})
 endif()
 
 set(gpurun_pch_owner gpurun_base)
-set(gpurun_common_headers <algorithm> <chrono> <filesystem> <functional> <map> <optional> <set> <span> <string>
-    <unordered_map> <vector> <fmt/format.h> <nlohmann/json.hpp> <tl/expected.hpp>)
+set(gpurun_common_headers <algorithm> <chrono> <expected> <filesystem> <format> <functional> <map> <optional> <set>
+    <span> <string> <unordered_map> <vector> <nlohmann/json.hpp>)
 
 # gpurun_add_subdirectories(PARENT [FIRST...]) adds every folder in PARENT, the named ones before the rest.
 function(gpurun_add_subdirectories parent)

@@ -18,7 +18,7 @@ Result<> allow_cards_to_sleep() {
         if (!path_exists(records + "/" + gpu.address)) // The daemon is holding it, and will hand it back.
             functions.push_back(gpu.sysfs_path);
         for (const std::string& function : functions) {
-            if (contains(link_target(function + "/driver"), "vfio") || read_power(function).control != "on")
+            if (link_target(function + "/driver").contains("vfio") || read_power(function).control != "on")
                 continue;
             if (auto written = write_attribute(function + "/power/control", "auto\n"); !written)
                 outcome = std::move(written);

@@ -58,10 +58,10 @@ int main(int argc, char** argv) {
             mode = run_embedded_daemon;
             break;
         case 'h':
-            fmt::print("{}", usage);
+            print_text(usage);
             return 0;
         case 'V':
-            fmt::print("gpurund {}\n", version());
+            print_text(formatted("gpurund {}\n", version()));
             return 0;
         default:
             return 2;

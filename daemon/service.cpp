@@ -28,7 +28,7 @@ namespace {
 Result<UniqueFd> claim_directory(const std::string& directory) {
     if (auto made = make_directories(directory, 0755); !made)
         return fail("{}; run gpurund as root, or try it with scripts/simulate", made.error().message);
-    struct stat status {};
+    struct stat status{};
     if (lstat(directory.c_str(), &status) != 0 || status.st_uid != geteuid())
         return fail("{} belongs to another user", directory);
     UniqueFd lock(open((directory + "/lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -51,7 +51,7 @@ void connect_to_bus(Daemon& daemon) {
         status = sd_bus_attach_event(daemon.bus.get(), daemon.loop.get(), SD_EVENT_PRIORITY_NORMAL);
     if (status < 0) {
         daemon.bus.reset();
-        log_message(LOG_WARNING, fail_errno(-status, "going on without the system bus").value().message);
+        log_message(LOG_WARNING, fail_errno(-status, "going on without the system bus").error().message);
     }
 }
 

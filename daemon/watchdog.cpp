@@ -9,7 +9,7 @@ using Microseconds = std::chrono::microseconds;
 
 // Restarts the watchdog's time; zero stops it.
 void set_watchdog(Microseconds limit) {
-    sd_notify(0, fmt::format("WATCHDOG_USEC={}", limit.count()).c_str());
+    sd_notify(0, formatted("WATCHDOG_USEC={}", limit.count()).c_str());
 }
 
 } // namespace

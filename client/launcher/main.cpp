@@ -18,7 +18,7 @@ Result<int> run(Strings arguments) {
     if (!options)
         return fail(options.error());
     if (options->help || options->version) {
-        fmt::print("{}", options->help ? std::string(launcher_usage) : fmt::format("gpurun {}\n", version()));
+        print_text(options->help ? std::string(launcher_usage) : formatted("gpurun {}\n", version()));
         return 0;
     }
 

@@ -35,7 +35,7 @@ Decision decide(const LaunchOptions& options, const Command& command) {
                       Basis::flag, "You asked for it.");
     if (const Strings inherited = inherited_offload(command.environment); !inherited.empty())
         return chosen(Verdict::discrete, Basis::inherited_variables,
-                      fmt::format("The environment has {}.", join(inherited, " ")));
+                      formatted("The environment has {}.", join(inherited, " ")));
     return found;
 }
 
@@ -101,8 +101,8 @@ void steer(Launch& launch) {
 void describe(const Launch& launch) {
     const std::string place = launch.gpu == nullptr
                                   ? "no GPU to choose"
-                                  : fmt::format("GPU {} ({}, {})", launch.gpu->index, launch.gpu->address,
-                                                to_string(launch.gpu->kind));
+                                  : formatted("GPU {} ({}, {})", launch.gpu->index, launch.gpu->address,
+                                              to_string(launch.gpu->kind));
     report("{}: {}. {}", launch.command.argv.front(), place,
            launch.decision.reasons.empty() ? "" : launch.decision.reasons.front());
 }

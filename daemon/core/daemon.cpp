@@ -8,7 +8,7 @@ namespace {
 std::string state_directory(const std::string& runtime_directory, std::string_view name, mode_t mode) {
     if (runtime_directory.empty())
         return "";
-    std::string directory = fmt::format("{}/{}", runtime_directory, name);
+    std::string directory = formatted("{}/{}", runtime_directory, name);
     std::ignore = make_directories(directory, mode); // Whatever is written there reports the failure.
     return directory;
 }

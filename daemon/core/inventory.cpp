@@ -21,7 +21,7 @@ void log_missing_from(const Snapshot& other, const Snapshot& machine, std::strin
     for (const Gpu& gpu : machine.gpus)
         if (other.find(gpu.address) == nullptr)
             log_message(LOG_INFO,
-                        fmt::format("{} {} ({}, {})", event, gpu.address, gpu.name, to_string(gpu.kind)),
+                        formatted("{} {} ({}, {})", event, gpu.address, gpu.name, to_string(gpu.kind)),
                         {"GPURUN_GPU=" + gpu.address});
 }
 
@@ -59,7 +59,7 @@ void Inventory::refresh() {
     if (!runtime_directory_.empty())
         remember_nvidia_identities(machine, runtime_directory_);
     identify_nvidia_gpus(machine, runtime_directory_);
-    if (std::ranges::count(machine.gpus, "", &Gpu::name) > 0) {
+    if (std::ranges::contains(machine.gpus, "", &Gpu::name)) {
         name_gpus(machine);
         malloc_trim(0); // libpci may just have read, and freed, all of pci.ids.
     }

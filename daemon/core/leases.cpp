@@ -29,9 +29,9 @@ bool has_writers(const UniqueFd& fifo) {
 }
 
 void log_lease(std::string_view event, const Lease& lease) {
-    log_message(LOG_DEBUG, fmt::format("lease {} on {} for {} {}", lease.id, lease.gpu, lease.program, event),
-                {fmt::format("GPURUN_LEASE={}", lease.id), "GPURUN_GPU=" + lease.gpu,
-                 fmt::format("OBJECT_PID={}", lease.pid), fmt::format("OBJECT_UID={}", lease.uid)});
+    log_message(LOG_DEBUG, formatted("lease {} on {} for {} {}", lease.id, lease.gpu, lease.program, event),
+                {formatted("GPURUN_LEASE={}", lease.id), "GPURUN_GPU=" + lease.gpu,
+                 formatted("OBJECT_PID={}", lease.pid), formatted("OBJECT_UID={}", lease.uid)});
 }
 
 } // namespace
@@ -40,7 +40,7 @@ Leases::Leases(const EventLoop& loop, PowerKeeper& power, std::string directory)
     : loop_(loop), power_(power), directory_(std::move(directory)) {}
 
 std::string Leases::file_for(uint64_t id, std::string_view extension) const {
-    return fmt::format("{}/{}.{}", directory_, id, extension);
+    return formatted("{}/{}.{}", directory_, id, extension);
 }
 
 void Leases::remove_files(uint64_t id) const {

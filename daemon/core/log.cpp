@@ -14,9 +14,9 @@ namespace {
 int least_priority = LOG_INFO;
 
 bool standard_error_is_journal() {
-    struct stat stream {};
-    return fstat(STDERR_FILENO, &stream) == 0 && Environment::current().value("JOURNAL_STREAM") ==
-                                                     fmt::format("{}:{}", stream.st_dev, stream.st_ino);
+    struct stat stream{};
+    return fstat(STDERR_FILENO, &stream) == 0 &&
+           Environment::current().value("JOURNAL_STREAM") == formatted("{}:{}", stream.st_dev, stream.st_ino);
 }
 
 } // namespace
@@ -31,7 +31,7 @@ void log_message(int priority, std::string_view message, const Strings& fields) 
     static const bool journal = standard_error_is_journal();
     if (!journal)
         return report_line(message);
-    Strings entry{fmt::format("MESSAGE={}", message), fmt::format("PRIORITY={}", priority)};
+    Strings entry{formatted("MESSAGE={}", message), formatted("PRIORITY={}", priority)};
     entry.insert(entry.end(), fields.begin(), fields.end());
     std::vector<iovec> pieces;
     for (std::string& field : entry) {

@@ -9,7 +9,7 @@ namespace gpurun {
 namespace {
 
 std::string power_file(const std::string& address, std::string_view name) {
-    return fmt::format("/sys/bus/pci/devices/{}/power/{}", address, name);
+    return formatted("/sys/bus/pci/devices/{}/power/{}", address, name);
 }
 
 } // namespace

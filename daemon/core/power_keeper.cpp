@@ -12,9 +12,9 @@ namespace {
 // Of NVIDIA's nodes, only the card's own takes a power reference when it is opened.
 bool opening_keeps_awake(const Gpu& gpu, const std::string& node) {
     if (!gpu.uses_nvidia_driver())
-        return std::ranges::count(gpu.nodes, node) > 0;
+        return std::ranges::contains(gpu.nodes, node);
     return matches_glob(
-        gpu.nvidia_minor ? fmt::format("/dev/nvidia{}", *gpu.nvidia_minor) : "/dev/nvidia[0-9]*", node);
+        gpu.nvidia_minor ? formatted("/dev/nvidia{}", *gpu.nvidia_minor) : "/dev/nvidia[0-9]*", node);
 }
 
 template <typename Map>
@@ -102,11 +102,10 @@ void PowerKeeper::apply(const std::string& address) {
 }
 
 void PowerKeeper::applied(const std::string& address, bool on, const Result<>& result) {
-    log_message(
-        result ? LOG_DEBUG : LOG_ERR,
-        result ? fmt::format(fmt::runtime(on ? "holding {} on" : "handed {} back to runtime PM"), address)
-               : result.error().message,
-        {"GPURUN_GPU=" + address});
+    log_message(result ? LOG_DEBUG : LOG_ERR,
+                result ? (on ? "holding " + address + " on" : "handed " + address + " back to runtime PM")
+                       : result.error().message,
+                {"GPURUN_GPU=" + address});
     cards_[address].writing = false;
     cards_[address].forced_on = on;
     changed.notify(address);

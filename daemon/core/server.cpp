@@ -33,8 +33,8 @@ void Server::accept_client() {
     if (only_user_ && client->uid() != *only_user_)
         return client->refuse({"this gpurund serves another user", EPERM});
     if (per_user_[client->uid()] >= max_connections_per_user)
-        return client->refuse({fmt::format("user {} already has {} connections to gpurund", client->uid(),
-                                           max_connections_per_user),
+        return client->refuse({formatted("user {} already has {} connections to gpurund", client->uid(),
+                                         max_connections_per_user),
                                EDQUOT});
     if (!client->is_open())
         return;
@@ -62,7 +62,7 @@ Result<> Server::dispatch(const Client& client, Message& request) {
                 Error{"gpurund does not know this request; restart it if gpurun was upgraded", ENOSYS});
         return handler->second(client, request);
     } catch (const Json::exception& error) {
-        return fail(Error{fmt::format("malformed request: {}", error.what()), EBADMSG});
+        return fail(Error{formatted("malformed request: {}", error.what()), EBADMSG});
     }
 }
 

@@ -57,7 +57,7 @@ private:
         if (!client->is_open() || !process || process->uid != client->uid())
             return fail("the process that asked is gone, or has changed its user");
         const auto place =
-            place_scope(read_attribute(fmt::format("/proc/{}/cgroup", client->pid())), client->uid());
+            place_scope(read_attribute(formatted("/proc/{}/cgroup", client->pid())), client->uid());
         const auto devices = allowed_devices(daemon_.inventory.snapshot(), request.gpus);
         if (!place || !devices)
             return fail(place ? devices.error() : place.error());

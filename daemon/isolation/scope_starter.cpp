@@ -41,7 +41,7 @@ int append_scope(sd_bus_message* call, const std::string& unit, const IsolatedSc
 } // namespace
 
 Result<> ScopeStarter::start(const IsolatedScope& scope, Done done) {
-    unit_ = fmt::format("{}{}-{:x}.scope", scope_prefix, scope.pid, Clock::now().time_since_epoch().count());
+    unit_ = formatted("{}{}-{:x}.scope", scope_prefix, scope.pid, Clock::now().time_since_epoch().count());
     Handle<sd_bus_message, sd_bus_message_unref> call;
     int status = sd_bus_message_new_method_call(bus_, Out(call), systemd_name, systemd_path, systemd_manager,
                                                 "StartTransientUnit");

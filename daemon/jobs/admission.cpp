@@ -20,7 +20,7 @@ Result<> Scheduler::submit(const Client& client, JobRequest request) {
     if (client->on_close)
         return fail(Error{"one connection serves one job", EBUSY});
     if (request.demand.allowed.size() > most_cards_named || request.grant.slots.size() > most_cards_named)
-        return fail(Error{fmt::format("a job can name at most {} GPUs", most_cards_named), E2BIG});
+        return fail(Error{formatted("a job can name at most {} GPUs", most_cards_named), E2BIG});
     request.gang.name.resize(std::min(request.gang.name.size(), longest_command_shown));
     request.command.resize(std::min(request.command.size(), longest_command_shown));
     request.demand.memory_bytes = round_up_to_mib(request.demand.memory_bytes);
@@ -128,17 +128,17 @@ void Scheduler::watch_place(const Client& client, JobId id) {
 Result<> Scheduler::cancel(const Client& client, JobId id) {
     const auto found = jobs_.find(id);
     if (found == jobs_.end())
-        return fail(Error{fmt::format("there is no job {}; 'gpurunctl jobs' lists them", id), ESRCH});
+        return fail(Error{formatted("there is no job {}; 'gpurunctl jobs' lists them", id), ESRCH});
     Job& job = found->second;
     if (client->uid() != 0 && client->uid() != job.client->uid())
-        return fail(Error{fmt::format("job {} belongs to another user", id), EPERM});
+        return fail(Error{formatted("job {} belongs to another user", id), EPERM});
 
     std::erase_if(job.cancellers, [&](const Client& other) { return other == client || !other->is_open(); });
     job.cancellers.push_back(client);
     if (job.has_cards()) {
         job.client->send({{"event", "cancelled"}});
     } else {
-        refuse(id, {fmt::format("job {} was cancelled while it waited", id), ECANCELED});
+        refuse(id, {formatted("job {} was cancelled while it waited", id), ECANCELED});
         request_round();
     }
     return {};
@@ -166,7 +166,7 @@ void Scheduler::remove(JobId id) {
         canceller->send({{"cancelled", id}});
     if (auto nested = queues_.extract(id))
         for (const JobId orphan : nested.mapped().in_order())
-            refuse(orphan, {fmt::format("job {}, which this one was part of, has ended", id), ECANCELED});
+            refuse(orphan, {formatted("job {}, which this one was part of, has ended", id), ECANCELED});
 }
 
 std::vector<const Job*> Scheduler::in_order() {

@@ -22,11 +22,11 @@ Reading read_amd_card(const Gpu& gpu) {
     Reading reading;
     reading.card.total_bytes = number_from(gpu.sysfs_path + "/mem_info_vram_total");
     reading.card.used_bytes = number_from(gpu.sysfs_path + "/mem_info_vram_used");
-    const std::string processes = fmt::format("{}/proc", kfd_directory);
+    const std::string processes = formatted("{}/proc", kfd_directory);
     for (const KfdNode& node : kfd_nodes())
         if (node.address == gpu.address)
             for (const std::string& pid : list_directory(processes))
-                if (const uint64_t bytes = number_from(fmt::format("{}/{}/vram_{}", processes, pid, node.id)))
+                if (const uint64_t bytes = number_from(formatted("{}/{}/vram_{}", processes, pid, node.id)))
                     reading.card.processes.push_back({parse_integer<pid_t>(pid).value_or(0), bytes});
     return reading;
 }

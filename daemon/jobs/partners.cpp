@@ -65,7 +65,7 @@ bool are_partners(const Job& a, const Job& b) {
     if (a.id == b.id || a.parent != b.parent)
         return false;
     return (in_one_gang(a, b) && !of_one_rank(a, b)) || feeds(a, b) || feeds(b, a) ||
-           std::ranges::count(a.pipeline, b.id) > 0;
+           std::ranges::contains(a.pipeline, b.id);
 }
 
 bool has_partner_in(JobState state, const Job& job, const Jobs& jobs) {

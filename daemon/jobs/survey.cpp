@@ -22,7 +22,7 @@ bool claimed_whole(const CardClaims& state) {
 bool is_behind(const Claim& claim, std::span<const pid_t> lineage, const Survey::Wishes& wishes) {
     const auto own = wishes.roots.find(claim.job);
     const pid_t root = own != wishes.roots.end() ? own->second : static_cast<pid_t>(claim.job);
-    if (std::ranges::count(lineage, root) == 0)
+    if (!std::ranges::contains(lineage, root))
         return false;
     // The number of a job in another container may be that of an unrelated process here.
     return own != wishes.roots.end() || is_launcher(root);
@@ -165,7 +165,7 @@ Strings Survey::irregular_cards() const {
 
 bool Survey::is_claimed_by(JobId job) const {
     return std::ranges::any_of(entries_, [&](const auto& entry) {
-        return std::ranges::count(entry.second.claims.claims, job, &Claim::job) > 0;
+        return std::ranges::contains(entry.second.claims.claims, job, &Claim::job);
     });
 }
 
@@ -173,9 +173,7 @@ bool Survey::is_used_below(pid_t root, const std::string& address) const {
     const auto entry = entries_.find(address);
     if (entry == entries_.end() || !entry->second.fresh)
         return false;
-    const auto is_below = [&](const auto& user) {
-        return std::ranges::count(lineage_of(user.pid), root) > 0;
-    };
+    const auto is_below = [&](const auto& user) { return std::ranges::contains(lineage_of(user.pid), root); };
     const Gpu& gpu = entry->second.gpu;
     if (!gpu.uses_nvidia_driver())
         return std::ranges::any_of(find_holders({&gpu, 1}).holders, is_below);

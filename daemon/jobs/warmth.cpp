@@ -41,9 +41,7 @@ void Warmth::keep_for(pid_t user) {
             next_attempt_ = Clock::now() + pause_after_failed_start;
             on_cold();
         };
-        if (const auto started = helper_.start(
-                "cuda-warm", [](std::string_view) {}, give_up);
-            !started)
+        if (const auto started = helper_.start("cuda-warm", [](std::string_view) {}, give_up); !started)
             return log_message(LOG_WARNING, started.error().message);
     }
     if (auto process = open_pidfd(user);

@@ -93,9 +93,8 @@ std::string object_path(const Gpu* gpu) {
     if (gpu == nullptr)
         return "/";
     std::string name = gpu->address;
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    return fmt::format("{}/gpu/{}", manager_path, name);
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    return formatted("{}/gpu/{}", manager_path, name);
 }
 
 GpuObjects::GpuObjects(Daemon& daemon) : daemon_(daemon) {

@@ -25,15 +25,15 @@ Strings worker_command(uid_t uid, const Command& command) {
     Strings argv;
     if (uid != geteuid()) {
         constexpr gid_t nobody = 65534;
-        argv = {"setpriv", fmt::format("--reuid={}", uid),
-                fmt::format("--regid={}", user ? user->pw_gid : nobody),
+        argv = {"setpriv", formatted("--reuid={}", uid),
+                formatted("--regid={}", user ? user->pw_gid : nobody),
                 user ? "--init-groups" : "--clear-groups", "--"};
     }
     argv.insert(argv.end(), {"env", "--chdir=" + (command.directory.empty() ? "/" : command.directory),
-                             fmt::format("HOME={}", user ? user->pw_dir : "/")});
+                             formatted("HOME={}", user ? user->pw_dir : "/")});
     for (const char* name : passed_variables)
         if (const auto value = command.environment.get(name))
-            argv.push_back(fmt::format("{}={}", name, *value));
+            argv.push_back(formatted("{}={}", name, *value));
     argv.insert(argv.end(), {sibling_program("gpurunctl"), "explain", "--json", "--"});
     argv.insert(argv.end(), command.argv.begin(), command.argv.end());
     return argv;

@@ -111,7 +111,7 @@ Result<> Manager::release_lease(sd_bus_message* call) {
     sd_bus_message_read(call, "t", &id);
     const Lease* lease = daemon_.leases.find(id);
     if (lease == nullptr)
-        return fail(Error{fmt::format("there is no lease {}", id), EINVAL});
+        return fail(Error{formatted("there is no lease {}", id), EINVAL});
     const auto release = [this, id, kept = keep(call)] {
         daemon_.leases.end(id);
         sd_bus_reply_method_return(kept.get(), "");
@@ -216,8 +216,8 @@ Manager::Manager(Daemon& daemon) : daemon_(daemon) {
         sd_bus_emit_properties_changed_strv(bus, manager_path, manager_interface, nullptr);
     });
     if (const int status = sd_bus_request_name(bus, manager_interface, 0); status < 0)
-        log_message(LOG_WARNING, fmt::format("cannot own {} ({}); is its bus policy installed?",
-                                             manager_interface, std::strerror(-status)));
+        log_message(LOG_WARNING, formatted("cannot own {} ({}); is its bus policy installed?",
+                                           manager_interface, std::strerror(-status)));
 }
 
 } // namespace

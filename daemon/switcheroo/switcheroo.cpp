@@ -67,10 +67,10 @@ std::unique_ptr<Feature> start_switcheroo(Daemon& daemon) {
     if (status >= 0)
         status = sd_bus_request_name(bus, switcheroo_name, SD_BUS_NAME_QUEUE | SD_BUS_NAME_ALLOW_REPLACEMENT);
     if (status < 0)
-        log_message(LOG_WARNING, fmt::format("cannot serve {}, so menus may offer no choice of GPU: {}",
-                                             switcheroo_name, std::strerror(-status)));
+        log_message(LOG_WARNING, formatted("cannot serve {}, so menus may offer no choice of GPU: {}",
+                                           switcheroo_name, std::strerror(-status)));
     else if (status == 0)
-        log_message(LOG_INFO, fmt::format("another service has {}; standing aside", switcheroo_name));
+        log_message(LOG_INFO, formatted("another service has {}; standing aside", switcheroo_name));
     daemon.inventory.changed.add([bus](const Snapshot& /*before*/) {
         sd_bus_emit_properties_changed(bus, switcheroo_path, switcheroo_name, "HasDualGpu", "NumGPUs", "GPUs",
                                        nullptr);

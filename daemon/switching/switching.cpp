@@ -121,7 +121,7 @@ private:
     void stays_on(const std::string& address, const Error& error) {
         const bool held = error.code == EBUSY;
         if (!held || delay_ == linger)
-            log_message(held ? LOG_NOTICE : LOG_ERR, fmt::format("{} stays on: {}", address, error.message),
+            log_message(held ? LOG_NOTICE : LOG_ERR, formatted("{} stays on: {}", address, error.message),
                         {"GPURUN_GPU=" + address});
         if (held) {
             delay_ = std::min(delay_ * 2, longest_retry);

@@ -11,7 +11,7 @@ namespace {
 std::string device_filter(const Strings& devices) {
     Strings terms;
     for (const std::string& device : devices)
-        terms.push_back(fmt::format("name == \"{}\"", device));
+        terms.push_back(formatted("name == \"{}\"", device));
     return terms.empty() ? "name == \"none\"" : join(terms, " || ");
 }
 
@@ -49,7 +49,7 @@ Result<UniqueFd> start_trace(const std::string& instance, const Strings& cards, 
         {"buffer_percent", "0"}, // Or poll() waits until the buffer is half full.
         {"options/record-tgid", "0"},
         {"events/rpm/rpm_resume/filter", device_filter(bridges)},
-        {"events/rpm/rpm_idle/filter", fmt::format("flags == 1 && ({})", device_filter(cards))},
+        {"events/rpm/rpm_idle/filter", formatted("flags == 1 && ({})", device_filter(cards))},
         {"events/rpm/rpm_resume/enable", "1"},
         {"events/rpm/rpm_idle/enable", "1"},
         {"tracing_on", "1"}};

@@ -47,8 +47,7 @@ void WakeLog::follow(std::span<const Gpu> gpus) {
 
 void WakeLog::note(const TraceEvent& event) {
     for (Card& card : cards_) {
-        if (event.kind == TraceEvent::Kind::bridge_asked &&
-            std::ranges::count(card.bridges, event.device) > 0)
+        if (event.kind == TraceEvent::Kind::bridge_asked && std::ranges::contains(card.bridges, event.device))
             suspect(card, event);
         else if (event.kind == TraceEvent::Kind::card_settled && event.device == card.gpu.address)
             confirm(card, event);

@@ -12,7 +12,7 @@ WakeTracer::WakeTracer(Daemon& daemon)
     : daemon_(daemon),
       instance_(
           SystemReader(Environment::current())
-              .locate(fmt::format("/sys/kernel/tracing/instances/{}", base_name(daemon.runtime_directory)))) {
+              .locate(formatted("/sys/kernel/tracing/instances/{}", base_name(daemon.runtime_directory)))) {
     daemon.inventory.changed.add([this](const Snapshot&) { follow_inventory(); });
     follow_inventory();
 }

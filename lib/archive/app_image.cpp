@@ -28,7 +28,7 @@ uint64_t runtime_size(int fd) {
 // squashfuse sizes its allocations by these fields without checking them.
 bool has_sane_superblock(int fd, uint64_t offset) {
     squashfs_super_block block{};
-    struct stat status {};
+    struct stat status{};
     return pread(fd, &block, sizeof block, off_t(offset)) == sizeof block && fstat(fd, &status) == 0 &&
            block.s_magic == SQUASHFS_MAGIC && std::has_single_bit(block.block_size) &&
            block.block_size >= 4096 && block.block_size <= SQUASHFS_FILE_MAX_SIZE &&

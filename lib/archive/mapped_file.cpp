@@ -8,7 +8,7 @@ namespace gpurun {
 Result<MappedFile> MappedFile::map(const Result<UniqueFd>& file) {
     if (!file)
         return fail(file.error());
-    struct stat status {};
+    struct stat status{};
     if (fstat(file->get(), &status) != 0 || status.st_size == 0)
         return fail("it is empty");
     void* const data = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file->get(), 0);

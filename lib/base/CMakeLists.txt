@@ -1,4 +1,4 @@
-gpurun_library(base gpurun_fmt nlohmann_json::nlohmann_json tl::expected)
+gpurun_library(base nlohmann_json::nlohmann_json)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPURUN_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 if(GPURUN_PCH)

@@ -63,11 +63,11 @@ Result<> make_directories(const std::string& path, mode_t mode) {
 }
 
 Result<UniqueFd> open_regular_file(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0)
         return fail_errno(errno, "cannot read {}", path);
     if (!S_ISREG(status.st_mode))
-        return fail(Error{fmt::format("cannot read {}: not a regular file", path), EINVAL});
+        return fail(Error{formatted("cannot read {}: not a regular file", path), EINVAL});
     UniqueFd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (!fd)
         return fail_errno(errno, "cannot read {}", path);
@@ -85,7 +85,7 @@ Result<std::string> read_all(int fd, size_t limit) {
             return content;
         content.append(block.data(), length);
         if (content.size() > limit)
-            return fail(Error{fmt::format("larger than the limit of {} bytes", limit), EFBIG});
+            return fail(Error{formatted("larger than the limit of {} bytes", limit), EFBIG});
     }
 }
 
@@ -95,7 +95,7 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
         return fail(fd.error());
     auto content = read_all(fd->get(), limit);
     if (!content)
-        content.error().message = fmt::format("cannot read {}: {}", path, content.error().message);
+        content.error().message = formatted("cannot read {}: {}", path, content.error().message);
     return content;
 }
 

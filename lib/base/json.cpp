@@ -9,7 +9,7 @@ Result<Json> parse_json(std::string_view text) {
     Json document = Json::parse(text, shallow, false);
     if (document.is_discarded())
         return fail("not valid JSON");
-    return Result<Json>(tl::in_place, std::move(document));
+    return Result<Json>(std::in_place, std::move(document));
 }
 
 std::string dump_json(const Json& document) {

@@ -50,7 +50,7 @@ public:
     explicit Out(Owner& owner) : owner_(owner) {}
     Out(const Out&) = delete;
     ~Out() { owner_.reset(raw_); }
-    operator typename Owner::pointer *() { return &raw_; }
+    operator typename Owner::pointer*() { return &raw_; }
 
 private:
     Owner& owner_;

@@ -9,7 +9,7 @@ std::string xdg_home(const Environment& environment, std::string_view variable, 
     if (std::string directory = environment.value(variable); directory.starts_with('/'))
         return directory;
     const std::string home = environment.value("HOME");
-    return home.starts_with('/') ? fmt::format("{}/{}", home, in_home) : "";
+    return home.starts_with('/') ? formatted("{}/{}", home, in_home) : "";
 }
 
 } // namespace
@@ -55,11 +55,11 @@ std::string runtime_directory(const Environment& environment) {
     if (bus.empty() || bus == "unix:path=/run/dbus/system_bus_socket" ||
         bus == "unix:path=/var/run/dbus/system_bus_socket")
         return "/run/gpurun";
-    return fmt::format("/tmp/gpurun-bus-{:x}", std::hash<std::string>{}(bus));
+    return formatted("/tmp/gpurun-bus-{:x}", std::hash<std::string>{}(bus));
 }
 
 std::string sibling_program(std::string_view name) {
-    return fmt::format("{}/{}", parent_path(link_target("/proc/self/exe")), name);
+    return formatted("{}/{}", parent_path(link_target("/proc/self/exe")), name);
 }
 
 } // namespace gpurun

@@ -63,7 +63,7 @@ Result<UniqueFd> open_pidfd(pid_t pid) {
 
 uint64_t process_start_time(pid_t pid) {
     constexpr size_t start_time_field = 19; // Counted from after the name, which can hold anything.
-    const std::string stat = read_attribute(fmt::format("/proc/{}/stat", pid));
+    const std::string stat = read_attribute(formatted("/proc/{}/stat", pid));
     const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
     return fields.size() > start_time_field ? parse_integer<uint64_t>(fields[start_time_field]).value_or(0)
                                             : 0;

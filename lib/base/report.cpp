@@ -6,7 +6,7 @@ namespace gpurun {
 
 void report_line(std::string_view message) {
     std::ignore =
-        write_all(STDERR_FILENO, fmt::format("{}: {}\n", program_invocation_short_name, printable(message)));
+        write_all(STDERR_FILENO, formatted("{}: {}\n", program_invocation_short_name, printable(message)));
 }
 
 } // namespace gpurun

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 #include <string_view>
 
@@ -10,8 +10,8 @@ namespace gpurun {
 void report_line(std::string_view message);
 
 template <typename... Args>
-void report(fmt::format_string<Args...> message, Args&&... args) {
-    report_line(fmt::format(message, std::forward<Args>(args)...));
+void report(std::format_string<Args...> message, Args&&... args) {
+    report_line(formatted(message, std::forward<Args>(args)...));
 }
 
 } // namespace gpurun

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <tl/expected.hpp>
+#include "base/format.h"
 
 #include <cerrno>
 #include <cstring>
+#include <expected>
 #include <string>
 #include <utility>
 
@@ -16,25 +16,25 @@ struct Error {
 };
 
 template <typename T = void>
-struct [[nodiscard]] Result : tl::expected<T, Error> {
-    using tl::expected<T, Error>::expected;
+struct [[nodiscard]] Result : std::expected<T, Error> {
+    using std::expected<T, Error>::expected;
 };
 
-using Failure = tl::unexpected<Error>;
+using Failure = std::unexpected<Error>;
 
 inline Failure fail(Error error) {
     return Failure(std::move(error));
 }
 
 template <typename... Args>
-Failure fail(fmt::format_string<Args...> message, Args&&... args) {
-    return fail(Error{fmt::format(message, std::forward<Args>(args)...)});
+Failure fail(std::format_string<Args...> message, Args&&... args) {
+    return fail(Error{formatted(message, std::forward<Args>(args)...)});
 }
 
 // Appends the text for `code` to the message.
 template <typename... Args>
-Failure fail_errno(int code, fmt::format_string<Args...> message, Args&&... args) {
-    return fail(Error{fmt::format(message, std::forward<Args>(args)...) + ": " + std::strerror(code), code});
+Failure fail_errno(int code, std::format_string<Args...> message, Args&&... args) {
+    return fail(Error{formatted(message, std::forward<Args>(args)...) + ": " + std::strerror(code), code});
 }
 
 } // namespace gpurun

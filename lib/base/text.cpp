@@ -1,6 +1,7 @@
 #include "base/text.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
+
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -27,10 +28,6 @@ std::string lowercase(std::string_view text) {
         if (c >= 'A' && c <= 'Z')
             c += 'a' - 'A';
     return lower;
-}
-
-bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
 }
 
 bool matches_glob(const std::string& pattern, const std::string& text, int fnmatch_flags) {
@@ -70,10 +67,10 @@ std::string printable(std::string_view text) {
         const auto byte = static_cast<unsigned char>(text[i]);
         const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
         if (byte == 0xC2 && next >= 0x80 && next <= 0x9F) { // Terminals obey the C1 controls too.
-            escaped += fmt::format("\\u{:04x}", next);
+            escaped += formatted("\\u{:04x}", next);
             ++i;
         } else if (byte < 0x20 || byte == 0x7F) {
-            escaped += fmt::format("\\x{:02x}", byte);
+            escaped += formatted("\\x{:02x}", byte);
         } else {
             escaped += text[i];
         }

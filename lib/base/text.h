@@ -14,7 +14,6 @@ using Strings = std::vector<std::string>;
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
 std::string lowercase(std::string_view text);
-bool contains(std::string_view text, std::string_view part);
 bool matches_glob(const std::string& pattern, const std::string& text, int fnmatch_flags = 0);
 
 // Splits at any of `separators`, leaving out empty pieces. The pieces point into `text`.

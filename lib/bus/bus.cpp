@@ -58,7 +58,7 @@ Result<Strings> read_strings(sd_bus_message* message) {
     while (sd_bus_message_read(message, "s", &text) > 0) {
         size += std::strlen(text) + sizeof(char*);
         if (size > limit)
-            return fail(Error{fmt::format("a list of strings may take at most {} bytes", limit), EINVAL});
+            return fail(Error{formatted("a list of strings may take at most {} bytes", limit), EINVAL});
         strings.emplace_back(text);
     }
     sd_bus_message_exit_container(message);

@@ -20,7 +20,7 @@ Result<Decisions> ask_worker(const std::string& gpurunctl, const Command& comman
     for (const std::string& name : withheld) {
         if (const std::string value = command.environment.value(name); !value.empty())
             worker.argv.push_back(
-                fmt::format("--{}={}", name == "LD_PRELOAD" ? "preload" : "library-path", value));
+                formatted("--{}={}", name == "LD_PRELOAD" ? "preload" : "library-path", value));
         worker.environment.unset(name);
     }
     worker.argv.emplace_back("--");

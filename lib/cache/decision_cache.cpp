@@ -48,7 +48,7 @@ struct Validity {
 // Under sudo, HOME can still be the user's: root neither believes that cache nor puts its own files there.
 std::string read_own_file(const std::string& path) {
     const UniqueFd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY));
-    struct stat file {};
+    struct stat file{};
     if (!fd || fstat(fd.get(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_uid != geteuid() ||
         static_cast<size_t>(file.st_size) > largest_cache_file)
         return {};
@@ -58,7 +58,7 @@ std::string read_own_file(const std::string& path) {
 }
 
 bool make_own_directory(const std::string& directory) {
-    struct stat nearest {};
+    struct stat nearest{};
     for (std::string path = directory; stat(path.c_str(), &nearest) != 0 && path != "/";)
         path = parent_path(path);
     return (nearest.st_uid == geteuid() || nearest.st_uid == 0) && make_directories(directory, 0700);
@@ -71,7 +71,7 @@ void prune(const std::string& directory) {
         return;
     std::vector<std::tuple<time_t, long, std::string>> files;
     for (const std::string& name : names) {
-        struct stat file {};
+        struct stat file{};
         if (std::string path = directory + "/" + name; lstat(path.c_str(), &file) == 0)
             files.emplace_back(file.st_mtim.tv_sec, file.st_mtim.tv_nsec, std::move(path));
     }
@@ -93,7 +93,7 @@ std::string DecisionCache::file_for(const Command& command, size_t leading_words
     name.text(decider_);
     for (const std::string& word : std::span(command.argv).first(leading_words))
         name.text(word);
-    return fmt::format("{}/{:016x}", directory_, name.hash());
+    return formatted("{}/{:016x}", directory_, name.hash());
 }
 
 std::optional<Decisions> DecisionCache::find(const Command& command) const {

@@ -13,7 +13,7 @@ namespace {
 bool has_telling_word(std::span<const std::string> words, const Strings& fragments) {
     return !fragments.empty() && std::ranges::any_of(words, [&](const std::string& word) {
         const std::string lower = lowercase(word);
-        return std::ranges::any_of(fragments, [&](const std::string& each) { return contains(lower, each); });
+        return std::ranges::any_of(fragments, [&](const std::string& each) { return lower.contains(each); });
     });
 }
 
@@ -28,7 +28,7 @@ void for_each_path(std::string_view paths, Visitor visit) {
 
 // A dangling link is not absent: its target can appear without a change to the link's directory.
 bool is_absent(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     return lstat(path.c_str(), &status) != 0 && errno == ENOENT;
 }
 
@@ -36,7 +36,7 @@ bool is_absent(const std::string& path) {
 // changes.
 bool worth_watching_whole(const std::string& directory, size_t absent_entries) {
     constexpr time_t quiet_time = 600;
-    struct stat status {};
+    struct stat status{};
     return absent_entries >= 3 && stat(directory.c_str(), &status) == 0 &&
            status.st_mtime + quiet_time < time(nullptr);
 }
@@ -106,7 +106,7 @@ std::string paths_to_watch(const std::set<std::string>& paths) {
 uint64_t files_fingerprint(std::string_view watched_paths) {
     Encoder seen;
     for_each_path(watched_paths, [&](const char* path) {
-        struct stat file {};
+        struct stat file{};
         seen.number(stat(path, &file) == 0 ? 0 : errno);
         seen.number(file.st_dev);
         seen.number(file.st_ino);
@@ -130,7 +130,7 @@ bool changed_since(std::string_view watched_paths, timespec moment) {
     const auto future = since_epoch(file_clock_now()) + 1min; // Such times come from a wrong clock.
     bool changed = false;
     for_each_path(watched_paths, [&](const char* path) {
-        struct stat file {};
+        struct stat file{};
         // A file's removal shows in its directory.
         if (stat(path, &file) != 0 && stat(parent_path(path).c_str(), &file) != 0)
             return;

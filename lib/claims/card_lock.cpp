@@ -31,7 +31,7 @@ struct LockRange {
 };
 
 int set_lock(int fd, short type, int64_t start, int64_t length) {
-    struct flock lock {};
+    struct flock lock{};
     lock.l_type = type;
     lock.l_start = start;
     lock.l_len = length;
@@ -45,7 +45,7 @@ std::vector<LockRange> locks_of_others(int fd) {
     while (!unsearched.empty()) {
         const LockRange range = unsearched.back();
         unsearched.pop_back();
-        struct flock lock {};
+        struct flock lock{};
         lock.l_type = F_WRLCK;
         lock.l_start = range.start;
         lock.l_len = range.end - range.start;
@@ -110,7 +110,7 @@ Result<UniqueFd> CardLock::claim(const Claim& wanted, std::span<const Claim> kno
     if (set_lock(own->fd_.get(), F_RDLCK, start, mib == 0 ? whole_card : mib) != 0)
         return fail_errno(errno, "cannot lock {}", path_);
     for (const Claim& other : own->read().claims)
-        if (other.instance == wanted.instance && std::ranges::count(known, other) == 0)
+        if (other.instance == wanted.instance && !std::ranges::contains(known, other))
             return fail_errno(EAGAIN, "job {} was first to lock {}", other.job, path_);
     return std::move(own->fd_);
 }

@@ -99,7 +99,7 @@ void read_nvlinks(const Nvml& nvml, ml::Device device, Card& card) {
             ++card.nvswitch_links;
         else if (nvml.nvmlDeviceGetNvLinkRemotePciInfo_v2.status(device, link, &peer) == 0)
             card.nvlink_peers.push_back(
-                fmt::format("{:04x}:{:02x}:{:02x}.0", peer.domain, peer.bus, peer.device));
+                formatted("{:04x}:{:02x}:{:02x}.0", peer.domain, peer.bus, peer.device));
     }
 }
 

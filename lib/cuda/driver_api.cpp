@@ -6,7 +6,7 @@ namespace gpurun {
 
 std::string Cuda::error_name(int status) const {
     const char* name = nullptr;
-    return cuGetErrorName.status(status, &name) == 0 ? name : fmt::format("CUDA error {}", status);
+    return cuGetErrorName.status(status, &name) == 0 ? name : formatted("CUDA error {}", status);
 }
 
 int Cuda::device(int ordinal) const {
@@ -33,7 +33,7 @@ std::string Cuda::device_uuid(int ordinal) const {
         return "";
     std::string text = "GPU";
     for (size_t i = 0; i < bytes.size(); ++i)
-        text += fmt::format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
+        text += formatted("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
     return text;
 }
 
@@ -41,7 +41,7 @@ std::string Cuda::describe(int status) const {
     const char* text = nullptr;
     if (cuGetErrorString.status(status, &text) != 0)
         return error_name(status);
-    return fmt::format("{} ({})", text, error_name(status));
+    return formatted("{} ({})", text, error_name(status));
 }
 
 } // namespace gpurun

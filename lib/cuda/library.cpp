@@ -16,7 +16,7 @@ void* DriverLibrary::find(const char* symbol) const {
 void DriverLibrary::raise(const char* function, int status) const {
     const std::string cause =
         status == status_missing_function ? "this NVIDIA driver is too old to have it" : describe(status);
-    throw DriverError(fmt::format("{}: {}", function, cause), status);
+    throw DriverError(formatted("{}: {}", function, cause), status);
 }
 
 } // namespace gpurun

@@ -18,7 +18,7 @@ ml::Device Nvml::device_at(const std::string& address) const {
 
 std::string Nvml::describe(int status) const {
     const auto error_string = reinterpret_cast<const char* (*)(int)>(find("nvmlErrorString"));
-    return error_string != nullptr ? error_string(status) : fmt::format("NVML error {}", status);
+    return error_string != nullptr ? error_string(status) : formatted("NVML error {}", status);
 }
 
 } // namespace gpurun

@@ -21,9 +21,9 @@ Explanation explain_no_access(int status) {
         return {"this user may not open /dev/nvidiactl", "join the group that owns it"};
     const auto mask = Environment::current().get("CUDA_VISIBLE_DEVICES");
     if (mask && (status == cu::error_no_device || status == cu::error_invalid_device))
-        return {fmt::format("CUDA_VISIBLE_DEVICES={} {}", shell_quote(*mask),
-                            status == cu::error_no_device ? "names no usable card"
-                                                          : "names a card twice, or one that has failed"),
+        return {formatted("CUDA_VISIBLE_DEVICES={} {}", shell_quote(*mask),
+                          status == cu::error_no_device ? "names no usable card"
+                                                        : "names a card twice, or one that has failed"),
                 "unset it, or take indices from 'gpurunctl list'"};
     if (!path_exists("/dev/nvidia-uvm"))
         return {"/dev/nvidia-uvm is missing: the nvidia_uvm kernel module is not loaded",
@@ -68,7 +68,7 @@ CudaStart start_cuda(std::optional<Cuda>& cuda) {
 
     CudaStart start;
     if (int version = 0; cuda->cuDriverGetVersion.status(&version) == 0)
-        start.driver_version = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+        start.driver_version = formatted("{}.{}", version / 1000, version % 1000 / 10);
     start.code = cuda->cuInit.status(0);
     if (start.code == 0)
         start.code = cuda->cuDeviceGetCount.status(&start.devices);
@@ -85,8 +85,8 @@ CudaStart start_cuda(std::optional<Cuda>& cuda) {
 }
 
 Error to_error(const CudaStart& start) {
-    const std::string name = start.name.empty() ? "" : fmt::format(" ({})", start.name);
-    return {fmt::format("CUDA did not start{}: {}; {}", name, start.cause, start.remedy)};
+    const std::string name = start.name.empty() ? "" : formatted(" ({})", start.name);
+    return {formatted("CUDA did not start{}: {}; {}", name, start.cause, start.remedy)};
 }
 
 } // namespace gpurun

@@ -57,7 +57,7 @@ double peer_rate(const Worker& from, const Worker& to, size_t count) {
 }
 
 Measured peer_figures(double rate, const std::string& route, std::string_view words) {
-    return {fmt::format("{:.1f} GB/s {}", rate, words), {{"gb_per_s", rate}, {"route", route}}};
+    return {formatted("{:.1f} GB/s {}", rate, words), {{"gb_per_s", rate}, {"route", route}}};
 }
 
 } // namespace
@@ -72,7 +72,7 @@ Measured copy_with_host(const Worker& worker, size_t count) {
     const double down = copy_rate(
         worker, words.bytes(), [&] { worker.stream.download(trip.received.words(), words); },
         [&] { trip.expect_received(trip.sent.words()); });
-    return {fmt::format("{:.1f} GB/s to the card, {:.1f} GB/s back", up, down),
+    return {formatted("{:.1f} GB/s to the card, {:.1f} GB/s back", up, down),
             {{"to_device_gb_per_s", up}, {"to_host_gb_per_s", down}}};
 }
 
@@ -87,7 +87,7 @@ Measured use_host_memory(const Worker& worker, size_t count) {
     };
     const double seconds = median_seconds(run, [&] { trip.expect_received(expected); });
     const double rate = gigabytes_per_second(trip.sent.words().size_bytes(), seconds);
-    return {fmt::format("{:.1f} GB/s each way", rate), {{"gb_per_s", rate}}};
+    return {formatted("{:.1f} GB/s each way", rate), {{"gb_per_s", rate}}};
 }
 
 Measured copy_to_peer(const Worker& from, const Worker& to, size_t count, DirectRoutes& proven) {
@@ -103,9 +103,9 @@ Measured copy_to_peer(const Worker& from, const Worker& to, size_t count, Direct
         return peer_figures(rate, "direct", "directly");
     } catch (const WrongResult& direct) {
         throw WrongResult(
-            fmt::format("peer access is advertised but loses data: {}. Through the host it arrives whole, "
-                        "at {:.1f} GB/s. Check the IOMMU and PCIe ACS; until then set NCCL_P2P_DISABLE=1",
-                        direct.what(), peer_rate(from, to, count)));
+            formatted("peer access is advertised but loses data: {}. Through the host it arrives whole, "
+                      "at {:.1f} GB/s. Check the IOMMU and PCIe ACS; until then set NCCL_P2P_DISABLE=1",
+                      direct.what(), peer_rate(from, to, count)));
     }
 }
 

@@ -20,13 +20,13 @@ Measured detect_overlap(const Team& team) {
     // The first runner needs nobody else for its first move.
     const uint32_t moves = baton.words()[0];
     if (moves == 0 || moves > goal)
-        throw WrongResult(fmt::format("the baton moved {} times, which cannot be", moves));
+        throw WrongResult(formatted("the baton moved {} times, which cannot be", moves));
     const char* verdict = "they ran at the same time";
     if (moves < goal)
         verdict = team.front()->context.shares_card_with(team.back()->context)
                       ? "they took turns, as contexts on one card do"
                       : "they took turns: is another program using a card?";
-    return {fmt::format("{} ({} of {} hand-overs within {} ms)", verdict, moves, goal, limit_ms),
+    return {formatted("{} ({} of {} hand-overs within {} ms)", verdict, moves, goal, limit_ms),
             {{"concurrent", moves == goal}, {"hand_overs", moves}}};
 }
 

@@ -92,8 +92,8 @@ Measured run_pipeline(const Team& team, size_t count, const DirectRoutes& proven
     };
     const double rate = gigabytes_per_second(input.words().size_bytes(), median_seconds(run, check));
     const size_t direct = access.size() / 2;
-    return {fmt::format("{:.1f} GB/s through {} stages, {} of {} hops by peer access", rate, team.size(),
-                        direct, team.size() - 1),
+    return {formatted("{:.1f} GB/s through {} stages, {} of {} hops by peer access", rate, team.size(),
+                      direct, team.size() - 1),
             {{"gb_per_s", rate}, {"stages", team.size()}, {"direct_hops", direct}}};
 }
 

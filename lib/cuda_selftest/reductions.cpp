@@ -50,7 +50,7 @@ Measured with_scaling(const Team& team, const std::function<double(const Team&)>
     const double alone = seconds_on({team.front()});
     const double together = seconds_on(team);
     Measured measured = describe(together);
-    measured.summary += fmt::format(", {:.2f}x the speed of {} alone", alone / together, team.front()->label);
+    measured.summary += formatted(", {:.2f}x the speed of {} alone", alone / together, team.front()->label);
     measured.figures["speedup"] = alone / together;
     return measured;
 }
@@ -125,7 +125,7 @@ Measured sum_vector(const Team& team, size_t count) {
     const uint64_t expected = std::accumulate(vector.words().begin(), vector.words().end(), uint64_t{0});
     const auto describe = [&](double seconds) {
         const double rate = gigabytes_per_second(vector.words().size_bytes(), seconds);
-        return Measured{fmt::format("{:.1f} GB/s from the host", rate), {{"gb_per_s", rate}}};
+        return Measured{formatted("{:.1f} GB/s from the host", rate), {{"gb_per_s", rate}}};
     };
     return with_scaling(
         team, [&](const Team& workers) { return time_sum(workers, vector, expected); }, describe);
@@ -135,10 +135,9 @@ Measured iterate_dot_product(const Team& team, size_t count) {
     const DotProblem problem(*team.front(), count / 8);
     const auto describe = [](double seconds) {
         const double step = seconds * 1e6 / dot_steps;
-        return Measured{fmt::format("{:.0f} us a step", step), {{"steps", dot_steps}, {"step_us", step}}};
+        return Measured{formatted("{:.0f} us a step", step), {{"steps", dot_steps}, {"step_us", step}}};
     };
-    return with_scaling(
-        team, [&](const Team& workers) { return time_dot(workers, problem); }, describe);
+    return with_scaling(team, [&](const Team& workers) { return time_dot(workers, problem); }, describe);
 }
 
 } // namespace gpurun

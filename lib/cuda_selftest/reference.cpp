@@ -35,13 +35,13 @@ void expect_words(std::span<const uint32_t> got, std::span<const uint32_t> expec
     size_t wrong = 0;
     for (size_t i = first; i < got.size(); ++i)
         wrong += got[i] != expected[i] ? 1 : 0;
-    throw WrongResult(fmt::format("{} of {} words are wrong; word {} is {:#010x} instead of {:#010x}", wrong,
-                                  got.size(), first, got[first], expected[first]));
+    throw WrongResult(formatted("{} of {} words are wrong; word {} is {:#010x} instead of {:#010x}", wrong,
+                                got.size(), first, got[first], expected[first]));
 }
 
 void expect_total(uint64_t got, uint64_t expected) {
     if (got != expected)
-        throw WrongResult(fmt::format("the cards got {}, and the CPU {}", got, expected));
+        throw WrongResult(formatted("the cards got {}, and the CPU {}", got, expected));
 }
 
 double median_seconds(const std::function<void()>& run, const std::function<void()>& check) {

@@ -26,8 +26,7 @@ void expect_words(std::span<const uint32_t> got, std::span<const uint32_t> expec
 void expect_total(uint64_t got, uint64_t expected);
 
 // The median of several runs, after one that warms up. `check` follows the first and the last, untimed.
-double median_seconds(
-    const std::function<void()>& run, const std::function<void()>& check = [] {});
+double median_seconds(const std::function<void()>& run, const std::function<void()>& check = [] {});
 
 inline double gigabytes_per_second(size_t bytes, double seconds) {
     return static_cast<double>(bytes) / seconds / 1e9;

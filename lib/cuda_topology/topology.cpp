@@ -56,12 +56,12 @@ Route link_between(const TopologyCard& from, const TopologyCard& to) {
 std::string obstacle_of(const TopologyCard& placed) {
     const Gpu& gpu = placed.gpu;
     if (!gpu.uses_nvidia_driver())
-        return fmt::format("GPU {} is bound to {}, which has no CUDA", gpu.index,
-                           gpu.driver.empty() ? "no driver" : gpu.driver);
+        return formatted("GPU {} is bound to {}, which has no CUDA", gpu.index,
+                         gpu.driver.empty() ? "no driver" : gpu.driver);
     if (placed.card && !placed.card->error.empty())
-        return fmt::format("GPU {} cannot be used: {}", gpu.index, placed.card->error);
+        return formatted("GPU {} cannot be used: {}", gpu.index, placed.card->error);
     if (placed.card && placed.card->mig_enabled)
-        return fmt::format("GPU {} is split into MIG instances", gpu.index);
+        return formatted("GPU {} is split into MIG instances", gpu.index);
     return "";
 }
 

@@ -17,15 +17,15 @@ std::string sentence_for(const Rule& rule) {
     constexpr std::array effects{"sends it to the discrete GPU", "keeps it on the integrated GPU",
                                  "marks it as a host of other programs, so it is left alone",
                                  "leaves it to inspection, and nothing is learned about it"};
-    return fmt::format("{} rule for {} {}{}", owners.at(static_cast<size_t>(rule.layer)),
-                       to_string(rule.condition), effects.at(static_cast<size_t>(rule.target)),
-                       rule.layer == Layer::builtin ? "" : fmt::format(" ({}:{})", rule.file, rule.line));
+    return formatted("{} rule for {} {}{}", owners.at(std::to_underlying(rule.layer)),
+                     to_string(rule.condition), effects.at(std::to_underlying(rule.target)),
+                     rule.layer == Layer::builtin ? "" : formatted(" ({}:{})", rule.file, rule.line));
 }
 
 std::string sentence_for(const Promotion& promotion, Duration expiry) {
-    return fmt::format("Learned on {}: it {}; this lapses on {} unless use confirms it",
-                       format_date(promotion.learned), promotion.cause(),
-                       format_date(promotion.expires(expiry)));
+    return formatted("Learned on {}: it {}; this lapses on {} unless use confirms it",
+                     format_date(promotion.learned), promotion.cause(),
+                     format_date(promotion.expires(expiry)));
 }
 
 // Puts something stronger in front of inspection's decision.
@@ -43,7 +43,7 @@ void apply_rule(Decision& decision, const Rule& rule) {
     const bool builtin = rule.layer == Layer::builtin;
     decision.host = rule.target == Target::host;
     overrule(decision, rule.target == Target::discrete ? Verdict::discrete : Verdict::integrated,
-             builtin && decision.host ? Basis::host : bases.at(static_cast<size_t>(rule.layer)),
+             builtin && decision.host ? Basis::host : bases.at(std::to_underlying(rule.layer)),
              sentence_for(rule));
     if (decision.host)
         decision.light = decision.compute = false;

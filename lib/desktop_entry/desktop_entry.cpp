@@ -1,6 +1,6 @@
 #include "desktop_entry/desktop_entry.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 #include <algorithm>
 #include <set>
@@ -15,7 +15,7 @@ std::string unescape_value(std::string_view value) {
     std::string plain;
     for (size_t i = 0; i < value.size(); ++i) {
         const bool escape =
-            value[i] == '\\' && i + 1 < value.size() && contains(escape_letters, value.substr(i + 1, 1));
+            value[i] == '\\' && i + 1 < value.size() && escape_letters.contains(value.substr(i + 1, 1));
         plain += escape ? escaped_characters[escape_letters.find(value[++i])] : value[i];
     }
     return plain;
@@ -112,7 +112,7 @@ bool DesktopEntry::prefers_discrete_gpu() const {
 void DesktopEntry::set(std::string_view key, std::string_view value, std::string_view group) {
     const std::string_view ending = !lines_.empty() && lines_[0].text.ends_with("\r\n") ? "\r\n" : "\n";
     Line line{.group = std::string(group), .key = std::string(key), .value = escape_value(value)};
-    line.text = fmt::format("{}={}{}", key, line.value, ending);
+    line.text = formatted("{}={}{}", key, line.value, ending);
     if (const Line* existing = find(key, group)) {
         lines_[existing - lines_.data()] = std::move(line);
         return;
@@ -121,7 +121,7 @@ void DesktopEntry::set(std::string_view key, std::string_view value, std::string
         lines_.back().text += ending;
     auto last = std::ranges::find(lines_, group, &Line::group);
     if (last == lines_.end())
-        last = lines_.insert(last, {.text = fmt::format("[{}]{}", group, ending), .group = line.group});
+        last = lines_.insert(last, {.text = formatted("[{}]{}", group, ending), .group = line.group});
     for (auto next = last; next != lines_.end() && next->group == group; ++next)
         if (!next->key.empty())
             last = next;

@@ -22,7 +22,7 @@ Result<Strings> split_exec(std::string_view exec) {
         in_word = true;
         const bool escapes =
             c == '\\' && i + 1 < exec.size() &&
-            (quote == 0 || (quote == '"' && contains(escaped_in_quotes, exec.substr(i + 1, 1))));
+            (quote == 0 || (quote == '"' && escaped_in_quotes.contains(exec.substr(i + 1, 1))));
         if (escapes)
             words.back() += exec[++i];
         else if (quote == 0 && (c == '"' || c == '\''))

@@ -40,7 +40,7 @@ void hide_other_users(Activity& activity, uid_t viewer) {
 }
 
 std::string name_process(std::string_view name, pid_t pid) {
-    return fmt::format("{} ({})", name.empty() ? "another user's program" : name, pid);
+    return formatted("{} ({})", name.empty() ? "another user's program" : name, pid);
 }
 
 std::string name_waker(const Wake& wake) {
@@ -50,7 +50,7 @@ std::string name_waker(const Wake& wake) {
         return "gpurund, for a launch";
     if (wake.name.empty())
         return "a program that only root may see";
-    return wake.parent.empty() ? wake.name : fmt::format("{}, started by {}", wake.name, wake.parent);
+    return wake.parent.empty() ? wake.name : formatted("{}, started by {}", wake.name, wake.parent);
 }
 
 } // namespace gpurun

@@ -1,9 +1,8 @@
 #include "diagnosis/causes.h"
 
+#include "base/format.h"
 #include "diagnosis/obstacles.h"
 #include "units/units.h"
-
-#include <fmt/ranges.h>
 
 #include <array>
 #include <map>
@@ -23,7 +22,7 @@ bool is_display_server(std::string_view name) {
     constexpr std::array names{"Xorg",     "Xwayland", "gnome-shell", "kwin_wayland",
                                "kwin_x11", "Hyprland", "sway",        "cosmic-comp",
                                "niri",     "weston",   "systemd",     "systemd-logind"};
-    return std::ranges::count(names, name) > 0;
+    return std::ranges::contains(names, name);
 }
 
 // "firefox (4242)", or "python3 (40 processes: 11, 12, 13, ...)"
@@ -31,9 +30,9 @@ std::string name_processes(const std::string& name, std::span<const pid_t> pids)
     constexpr size_t most_shown = 3;
     if (pids.size() == 1)
         return name_process(name, pids.front());
-    return fmt::format("{} ({} processes: {}{})", name.empty() ? "another user's program" : name, pids.size(),
-                       fmt::join(pids.first(std::min(pids.size(), most_shown)), ", "),
-                       pids.size() > most_shown ? ", ..." : "");
+    return formatted("{} ({} processes: {}{})", name.empty() ? "another user's program" : name, pids.size(),
+                     join_formatted(pids.first(std::min(pids.size(), most_shown)), ", "),
+                     pids.size() > most_shown ? ", ..." : "");
 }
 
 // `pids` are the processes that are just like `holder`.
@@ -43,7 +42,7 @@ Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const
     const std::string who = name_processes(holder.name, pids);
     Finding cause{.id = "holder",
                   .effect = effect_of(grip),
-                  .summary = fmt::format("{} has {} open", who, join(holder.nodes, ", ")),
+                  .summary = formatted("{} has {} open", who, join(holder.nodes, ", ")),
                   .remedy = "close it; if it does not need this card, start it with `gpurun --integrated`",
                   .pids = pids};
     if (grip == Grip::harmless) {
@@ -51,7 +50,7 @@ Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const
         cause.remedy.clear();
     } else if (holder.name == "nvidia-persiste") {
         cause.id = "persistence-daemon";
-        cause.summary = fmt::format("NVIDIA's persistence daemon ({}) keeps the card open", holder.pid);
+        cause.summary = formatted("NVIDIA's persistence daemon ({}) keeps the card open", holder.pid);
         cause.remedy = "stop it: a laptop does not need it";
         cause.command = "sudo systemctl disable --now nvidia-persistenced";
     } else if (holder.name == "gpurunctl") {
@@ -69,7 +68,7 @@ Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const
     } else if (holder.computes()) {
         cause.id = "compute";
         cause.summary =
-            fmt::format("{} has started {} on it", who, card.gpu.uses_nvidia_driver() ? "CUDA" : "ROCm");
+            formatted("{} has started {} on it", who, card.gpu.uses_nvidia_driver() ? "CUDA" : "ROCm");
         cause.remedy = "let it finish, or close it: the card stays on for as long as it runs";
     } else {
         if (holder.busy)
@@ -78,7 +77,7 @@ Finding holder_cause(const Holder& holder, const std::vector<pid_t>& pids, const
             cause.summary += ", and keeps the card awake whenever it draws";
         else if (sleeps == SleepsWhen::unloaded)
             cause.summary += ", so the driver cannot be unloaded";
-        else if (contains(card.runtime_d3, "coarse"))
+        else if (card.runtime_d3.contains("coarse"))
             cause.remedy += "; with NVreg_DynamicPowerManagement=0x02 the card could sleep while it idles";
         if (is_display_server(holder.name))
             cause.remedy = "make the integrated GPU the session's primary one";
@@ -125,8 +124,8 @@ void add_displays(Findings& causes, const Gpu& gpu) {
                 {.id = "display",
                  .effect = connector.enabled ? Effect::keeps_awake : Effect::may_keep_awake,
                  .summary = connector.is_panel()
-                                ? fmt::format("it drives the built-in screen ({})", connector.name)
-                                : fmt::format("a display is connected to its port {}", connector.name),
+                                ? formatted("it drives the built-in screen ({})", connector.name)
+                                : formatted("a display is connected to its port {}", connector.name),
                  .remedy = connector.is_panel()
                                ? "choose hybrid graphics in the firmware's set-up or with the MUX switch"
                                : "unplug the display, or use a port that is wired to the integrated GPU"});
@@ -139,10 +138,10 @@ void add_launches(Findings& causes, const Gpu& gpu, const Activity& activity, bo
         if (launch.gpu == gpu.address)
             causes.push_back({.id = "lease",
                               .effect = held ? Effect::keeps_awake : Effect::harmless,
-                              .summary = fmt::format("gpurun launched {} on it, and {}",
-                                                     name_process(launch.name, launch.pid),
-                                                     held ? "holds it awake until that has opened it"
-                                                          : "has handed the card back to the kernel"),
+                              .summary = formatted("gpurun launched {} on it, and {}",
+                                                   name_process(launch.name, launch.pid),
+                                                   held ? "holds it awake until that has opened it"
+                                                        : "has handed the card back to the kernel"),
                               .remedy = held ? "none is needed: the hold ends after [power] wake_grace" : "",
                               .pids = {launch.pid}});
 }
@@ -154,9 +153,9 @@ std::string whole_seconds(uint64_t milliseconds) {
 std::string describe_wakes(const Waker& waker) {
     const auto& [last, count, first_age_ms] = waker;
     if (count == 1)
-        return fmt::format("woken {} ago by {}", whole_seconds(last.age_ms), name_waker(last));
-    return fmt::format("woken {} times in the last {}, most recently {} ago, by {}", count,
-                       whole_seconds(first_age_ms), whole_seconds(last.age_ms), name_waker(last));
+        return formatted("woken {} ago by {}", whole_seconds(last.age_ms), name_waker(last));
+    return formatted("woken {} times in the last {}, most recently {} ago, by {}", count,
+                     whole_seconds(first_age_ms), whole_seconds(last.age_ms), name_waker(last));
 }
 
 void add_wakers(Findings& causes, const Gpu& gpu, const Activity& activity) {
@@ -193,7 +192,7 @@ void add_busy_siblings(Findings& causes, const CardFacts& card) {
         if (sibling.power.status == "active")
             causes.push_back({.id = "sibling",
                               .effect = Effect::may_keep_awake,
-                              .summary = fmt::format("{} is active", name_sibling(sibling)),
+                              .summary = formatted("{} is active", name_sibling(sibling)),
                               .remedy = "unplug or stop what uses it; do not remove the function, or the "
                                         "card's ports lose their sound or USB"});
 }
@@ -203,17 +202,17 @@ Finding unexplained(const CardFacts& card) {
         card.idle_delay_ms ? format_duration(Duration(*card.idle_delay_ms)) : "a few seconds";
     return {.id = "unexplained",
             .effect = Effect::may_keep_awake,
-            .summary = fmt::format("nothing that can be seen holds it; its driver lets it sleep after {} of "
-                                   "idleness",
-                                   delay),
+            .summary = formatted("nothing that can be seen holds it; its driver lets it sleep after {} of "
+                                 "idleness",
+                                 delay),
             .remedy = "ask again in a moment, or follow it with `gpurunctl watch`"};
 }
 
 Finding light_sleep(const CardFacts& card) {
     Finding cause{.id = "d3hot",
                   .effect = Effect::sleeps_lightly,
-                  .summary = fmt::format("it sleeps in {} rather than D3cold, so it may still draw power",
-                                         card.gpu.power.state),
+                  .summary = formatted("it sleeps in {} rather than D3cold, so it may still draw power",
+                                       card.gpu.power.state),
                   .remedy = "look for a firmware update, or a power-saving option in the firmware's set-up"};
     if (card.firmware_lacks_power_resource)
         cause.summary += ": the firmware offers no way to cut its port's power (ACPI _PR3)";
@@ -249,7 +248,7 @@ std::vector<Waker> recent_wakers(const Gpu& gpu, const Activity& activity) {
 
 Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const Activity& activity) {
     const Gpu& gpu = card.gpu;
-    const bool held = std::ranges::count(activity.held, gpu.address) > 0;
+    const bool held = std::ranges::contains(activity.held, gpu.address);
     const bool off = is_off(card, facts);
     Findings causes = off ? Findings{} : obstacles_worth_naming(card, facts, held);
     const auto lacks = [&](Effect worse_or_equal) {
@@ -259,7 +258,7 @@ Findings causes_of_waking(const CardFacts& card, const PowerFacts& facts, const 
     if (!gpu.usable() && !gpu.driver.empty())
         causes.push_back({.id = "passed-through",
                           .effect = gpu.power.asleep() ? Effect::harmless : Effect::keeps_awake,
-                          .summary = fmt::format("it is bound to {}, for a virtual machine", gpu.driver)});
+                          .summary = formatted("it is bound to {}, for a virtual machine", gpu.driver)});
     if (!off && gpu.power.status == "suspended" && !gpu.power.state.empty() && lacks(Effect::sleeps_lightly))
         causes.push_back(light_sleep(card));
     const bool awake = !off && !gpu.power.asleep();

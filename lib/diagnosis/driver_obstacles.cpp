@@ -24,7 +24,7 @@ std::optional<unsigned> option_number(std::string_view text) {
 Finding without_runtime_d3(const PowerFacts& facts, std::string_view reason) {
     Finding finding{.id = "no-runtime-d3",
                     .effect = Effect::cannot_sleep,
-                    .summary = fmt::format("it has no runtime D3, because {}", reason)};
+                    .summary = formatted("it has no runtime D3, because {}", reason)};
     if (facts.switch_off) {
         finding.id = "not-switched-off";
         finding.effect = Effect::may_keep_awake;
@@ -46,23 +46,22 @@ Finding nvidia_option_off(const PowerFacts& facts) {
     if (!option) {
         const std::string installed = facts.modules.nvidia_module.value_or("");
         const std::string module = installed.empty() ? "nvidia" : installed;
-        const std::string line = fmt::format("options {} {}=0x02", module, nvidia_power_option);
+        const std::string line = formatted("options {} {}=0x02", module, nvidia_power_option);
         constexpr const char* file = "/etc/modprobe.d/gpurun-runtime-d3.conf";
         finding.summary += ", as it has by default on Turing cards and in desktops";
-        finding.remedy = fmt::format("set {}=0x02, {}", nvidia_power_option, after_module_change);
-        finding.command = fmt::format("echo {} | sudo tee {}", shell_quote(line), file);
-        finding.fix = {{Change::Kind::create_file, file, fmt::format("{}{}\n", fix_heading, line)}};
+        finding.remedy = formatted("set {}=0x02, {}", nvidia_power_option, after_module_change);
+        finding.command = formatted("echo {} | sudo tee {}", shell_quote(line), file);
+        finding.fix = {{Change::Kind::create_file, file, formatted("{}{}\n", fix_heading, line)}};
     } else if (!option->flaw.empty()) {
-        finding.summary +=
-            fmt::format(": the option in {} has no effect, as {}", option->source, option->flaw);
-        finding.remedy = fmt::format("make it read `options nvidia {}=0x02`, {}", nvidia_power_option,
-                                     after_module_change);
+        finding.summary += formatted(": the option in {} has no effect, as {}", option->source, option->flaw);
+        finding.remedy =
+            formatted("make it read `options nvidia {}=0x02`, {}", nvidia_power_option, after_module_change);
     } else if (const unsigned value = option_number(option->value).value_or(0); value == 1 || value == 2) {
-        finding.summary += fmt::format(": it was loaded without the option that {} sets", option->source);
+        finding.summary += formatted(": it was loaded without the option that {} sets", option->source);
         finding.remedy = "reboot; if that does not help, rebuild the initramfs and reboot again";
     } else {
-        finding.summary += fmt::format(" by {}={} in {}", option->name, option->value, option->source);
-        finding.remedy = fmt::format("change the value to 0x02, {}", after_module_change);
+        finding.summary += formatted(" by {}={} in {}", option->name, option->value, option->source);
+        finding.remedy = formatted("change the value to 0x02, {}", after_module_change);
     }
     return finding;
 }
@@ -79,9 +78,9 @@ std::optional<Finding> nvidia_obstacle(const CardFacts& card, const PowerFacts& 
                        .effect = Effect::cannot_sleep,
                        .summary = "on Turing cards the nvidia driver has no runtime D3 while it uses the GSP "
                                   "firmware, which the open kernel modules always do",
-                       .remedy = fmt::format("use the proprietary kernel modules with the option "
-                                             "NVreg_EnableGpuFirmware=0, {}",
-                                             after_module_change)};
+                       .remedy = formatted("use the proprietary kernel modules with the option "
+                                           "NVreg_EnableGpuFirmware=0, {}",
+                                           after_module_change)};
     if (card.runtime_d3 == "Not supported")
         return without_runtime_d3(facts, "the nvidia driver does not support it on this machine");
     // The status is "?" until a program first uses the card; the option tells what it will be.
@@ -99,10 +98,9 @@ std::optional<Finding> runpm_obstacle(const CardFacts& card, const PowerFacts& f
         return std::nullopt;
     return Finding{.id = "driver-setting",
                    .effect = Effect::cannot_sleep,
-                   .summary =
-                       fmt::format("the {} driver has runtime power management turned off by runpm=0{}",
-                                   card.gpu.driver, option ? " in " + option->source : ""),
-                   .remedy = fmt::format("remove that option, {}", after_module_change)};
+                   .summary = formatted("the {} driver has runtime power management turned off by runpm=0{}",
+                                        card.gpu.driver, option ? " in " + option->source : ""),
+                   .remedy = formatted("remove that option, {}", after_module_change)};
 }
 
 } // namespace
@@ -113,7 +111,7 @@ bool switched_off(const CardFacts& card, const PowerFacts& facts) {
 
 SleepsWhen sleeps_when(const CardFacts& card, const PowerFacts& facts) {
     // The others take a power reference for each request, not for an open file.
-    if (!card.gpu.uses_nvidia_driver() || contains(card.runtime_d3, "fine-grained"))
+    if (!card.gpu.uses_nvidia_driver() || card.runtime_d3.contains("fine-grained"))
         return SleepsWhen::idle;
     const auto obstacle = nvidia_obstacle(card, facts);
     return obstacle && obstacle->id == "not-switched-off" ? SleepsWhen::unloaded : SleepsWhen::closed;

@@ -20,14 +20,14 @@ bool names_a_gpu_driver(std::string_view text) {
     constexpr std::array drivers{"nvidia", "nouveau",  "amdgpu",        "radeon",
                                  "i915",   "bbswitch", "snd_hda_intel", "snd-hda-intel"};
     const std::string lower = lowercase(text);
-    return std::ranges::any_of(drivers, [&](const char* driver) { return contains(lower, driver); });
+    return std::ranges::any_of(drivers, [&](const char* driver) { return lower.contains(driver); });
 }
 
 bool is_nvidia_core_module(std::string_view name) {
     constexpr std::array others{"drm", "modeset", "uvm", "peermem", "wmi", "gpu", "fs", "vfio", "shield"};
     return name == "nvidia" ||
            (name.starts_with("nvidia_") &&
-            std::ranges::none_of(others, [&](const char* part) { return contains(name, part); }));
+            std::ranges::none_of(others, [&](const char* part) { return name.contains(part); }));
 }
 
 void add_option(ModuleSettings& settings, std::string_view module, std::string_view assignment,
@@ -49,14 +49,14 @@ void add_options(ModuleSettings& settings, std::span<const std::string_view> wor
         std::string assignment(words[i]);
         std::string flaw;
         while (i + 1 < words.size() && (words[i + 1].starts_with('=') ||
-                                        (assignment.ends_with('=') && !contains(words[i + 1], "=")))) {
+                                        (assignment.ends_with('=') && !words[i + 1].contains('=')))) {
             assignment += words[++i];
             flaw = "it has spaces around its equals sign";
         }
         if (line.follows_bom)
             flaw = "the file starts with a byte-order mark, so modprobe skips its first line";
         else if (words[0] != "options" || words[1] != lowercase(words[1]))
-            flaw = fmt::format("modprobe does not understand the capitals in \"{} {}\"", words[0], words[1]);
+            flaw = formatted("modprobe does not understand the capitals in \"{} {}\"", words[0], words[1]);
         add_option(settings, lowercase(words[1]), assignment, line.file, flaw);
     }
 }
@@ -75,7 +75,7 @@ void add_directive(ModuleSettings& settings, const ConfigLine& line) {
 
 void add_kernel_arguments(ModuleSettings& settings, SystemReader& system) {
     const auto wanted = [](std::string_view word) {
-        return (names_a_gpu_driver(word) && !contains(word, "/")) || word == "nomodeset" ||
+        return (names_a_gpu_driver(word) && !word.contains('/')) || word == "nomodeset" ||
                word.starts_with("pcie_port_pm=");
     };
     for (const std::string& argument : system.words("/proc/cmdline", wanted)) {
@@ -101,11 +101,11 @@ std::string module_of(std::string_view dependencies) {
 // Takes a copy of the reader, as the release of a self-built kernel often has its builder's name in it.
 Json installed_nvidia_module(SystemReader system) {
     const std::string list =
-        fmt::format("/lib/modules/{}/modules.dep", system.attribute("/proc/sys/kernel/osrelease"));
+        formatted("/lib/modules/{}/modules.dep", system.attribute("/proc/sys/kernel/osrelease"));
     if (!system.exists(list))
         return nullptr;
     const Strings found = system.lines(list, [](std::string_view line) {
-        return contains(line, "nvidia") && is_nvidia_core_module(module_of(line));
+        return line.contains("nvidia") && is_nvidia_core_module(module_of(line));
     });
     return found.empty() ? "" : module_of(found.front());
 }
@@ -119,7 +119,7 @@ std::optional<ModuleSettings::Option> ModuleSettings::option(std::string_view mo
         if (candidate.module != module || lowercase(candidate.name) != lowercase(name))
             continue;
         if (candidate.name != name)
-            candidate.flaw = fmt::format("the name has to be written {}", name);
+            candidate.flaw = formatted("the name has to be written {}", name);
         if (candidate.flaw.empty() || !found || !found->flaw.empty())
             found = std::move(candidate);
     }

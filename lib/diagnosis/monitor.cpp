@@ -48,7 +48,7 @@ void report_only_in(const std::vector<Process>& some, const std::vector<Process>
         if (!known.contains({process.pid, process.gpu}))
             events.push_back({kind,
                               process.gpu,
-                              fmt::format("{} {}", name_process(process.name, process.pid), verb),
+                              formatted("{} {}", name_process(process.name, process.pid), verb),
                               {{"pid", process.pid}, {"name", process.name}}});
 }
 
@@ -73,8 +73,8 @@ void follow_wakes(const Activity& before, const Activity& now, std::vector<Monit
 } // namespace
 
 std::string Timeline::describe() const {
-    return fmt::format("asleep {:.0f}% of the time, {} wake{}", share_asleep() * 100, wakes,
-                       wakes == 1 ? "" : "s");
+    return formatted("asleep {:.0f}% of the time, {} wake{}", share_asleep() * 100, wakes,
+                     wakes == 1 ? "" : "s");
 }
 
 bool is_resting(const PowerReading& power) {
@@ -87,7 +87,7 @@ std::string describe_power(const PowerReading& power) {
                        : power.status == "resuming"   ? "waking"
                        : power.status == "suspending" ? "falling asleep"
                                                       : "awake";
-    return power.state.empty() ? word : fmt::format("{} ({})", word, power.state);
+    return power.state.empty() ? word : formatted("{} ({})", word, power.state);
 }
 
 void Monitor::follow_power(const Gpu& gpu, const Sample& sample, std::vector<MonitorEvent>& events) {

@@ -16,27 +16,27 @@ std::string fix_file_name(const PciFunction& function) {
 void exempt_from_tlp(Finding& finding, const PciFunction& function, const TlpSettings& tlp) {
     const std::string address = tlp_address(function.address);
     if (tlp.overrides("RUNTIME_PM_ENABLE")) {
-        finding.remedy = fmt::format("add {} to RUNTIME_PM_ENABLE in /etc/tlp.conf", address);
+        finding.remedy = formatted("add {} to RUNTIME_PM_ENABLE in /etc/tlp.conf", address);
         finding.command = "sudoedit /etc/tlp.conf && sudo tlp start";
         return;
     }
-    const std::string setting = fmt::format("RUNTIME_PM_ENABLE+=\"{}\"", address);
-    const std::string file = fmt::format("/etc/tlp.d/80-{}.conf", fix_file_name(function));
-    finding.remedy = fmt::format("exempt it with {} in TLP's settings", setting);
-    finding.command = fmt::format("echo {} | sudo tee {} && sudo tlp start", shell_quote(setting), file);
-    finding.fix.push_back({Change::Kind::create_file, file, fmt::format("{}{}\n", fix_heading, setting)});
+    const std::string setting = formatted("RUNTIME_PM_ENABLE+=\"{}\"", address);
+    const std::string file = formatted("/etc/tlp.d/80-{}.conf", fix_file_name(function));
+    finding.remedy = formatted("exempt it with {} in TLP's settings", setting);
+    finding.command = formatted("echo {} | sudo tee {} && sudo tlp start", shell_quote(setting), file);
+    finding.fix.push_back({Change::Kind::create_file, file, formatted("{}{}\n", fix_heading, setting)});
 }
 
 void allow_by_udev(Finding& finding, const PciFunction& function) {
-    const std::string rule = fmt::format(R"(ACTION=="add|bind", SUBSYSTEM=="pci", KERNEL=="{}", )"
-                                         R"(ATTR{{vendor}}=="{}", ATTR{{power/control}}="auto")",
-                                         function.address, function.vendor);
+    const std::string rule = formatted(R"(ACTION=="add|bind", SUBSYSTEM=="pci", KERNEL=="{}", )"
+                                       R"(ATTR{{vendor}}=="{}", ATTR{{power/control}}="auto")",
+                                       function.address, function.vendor);
     finding.remedy = "set it to \"auto\", with a udev rule to keep it so";
     finding.command =
-        fmt::format("echo auto | sudo tee /sys/bus/pci/devices/{}/power/control", function.address);
+        formatted("echo auto | sudo tee /sys/bus/pci/devices/{}/power/control", function.address);
     finding.fix.push_back({Change::Kind::create_file,
-                           fmt::format("/etc/udev/rules.d/81-{}.rules", fix_file_name(function)),
-                           fmt::format("{}{}\n", fix_heading, rule)});
+                           formatted("/etc/udev/rules.d/81-{}.rules", fix_file_name(function)),
+                           formatted("{}{}\n", fix_heading, rule)});
 }
 
 // `found` gets `finding`, completed, if the function's power/control is "on" or TLP will make it so.
@@ -46,12 +46,12 @@ void add_if_forced_on(Findings& found, Finding finding, std::string_view whose, 
     const auto* tlp = facts.tlp.forcing_on(function.address, function.driver);
     if (!on && tlp == nullptr)
         return;
-    finding.summary = fmt::format("power/control is \"on\" for {}, which forbids sleep", whose);
+    finding.summary = formatted("power/control is \"on\" for {}, which forbids sleep", whose);
     if (!on)
         finding = {.id = "tlp",
                    .effect = Effect::advice,
-                   .summary = fmt::format("TLP will forbid sleep for {} when the power source changes, by {}",
-                                          whose, tlp->describe())};
+                   .summary = formatted("TLP will forbid sleep for {} when the power source changes, by {}",
+                                        whose, tlp->describe())};
     else if (tlp != nullptr)
         finding.summary += "; TLP sets that, by " + tlp->describe();
     if (tlp != nullptr)
@@ -95,10 +95,10 @@ Finding sound_never_idles(const PciFunction& sound, const PowerFacts& facts) {
                     .command = "echo 1 | sudo tee /sys/module/snd_hda_intel/parameters/power_save"};
     if (const auto* setting = facts.tlp.stopping_sound_power_save()) {
         finding.summary += "; TLP sets that, by " + setting->describe();
-        finding.remedy = fmt::format("set {}=1 in /etc/tlp.conf", setting->name);
+        finding.remedy = formatted("set {}=1 in /etc/tlp.conf", setting->name);
     } else if (const auto option = facts.modules.option("snd_hda_intel", "power_save");
                option && option->value == "0") {
-        finding.remedy = fmt::format("change that to 1 in {}", option->source);
+        finding.remedy = formatted("change that to 1 in {}", option->source);
     }
     return finding;
 }
@@ -116,12 +116,12 @@ void add_d3cold_ban(Findings& found, std::string_view whose, const PciFunction& 
     if (function.d3cold_allowed)
         return;
     // No fix: it is set on purpose, for hardware that does not come back from D3cold.
-    found.push_back({.id = "d3cold-forbidden",
-                     .effect = Effect::sleeps_lightly,
-                     .summary = fmt::format("d3cold_allowed is 0 for {}, so the power is never cut", whose),
-                     .remedy = "set it to 1, unless it works around a card that fails to wake",
-                     .command = fmt::format("echo 1 | sudo tee /sys/bus/pci/devices/{}/d3cold_allowed",
-                                            function.address)});
+    found.push_back(
+        {.id = "d3cold-forbidden",
+         .effect = Effect::sleeps_lightly,
+         .summary = formatted("d3cold_allowed is 0 for {}, so the power is never cut", whose),
+         .remedy = "set it to 1, unless it works around a card that fails to wake",
+         .command = formatted("echo 1 | sudo tee /sys/bus/pci/devices/{}/d3cold_allowed", function.address)});
 }
 
 void add_d3cold_obstacles(Findings& found, const CardFacts& card, const PowerFacts& facts) {
@@ -147,11 +147,11 @@ void add_d3cold_obstacles(Findings& found, const CardFacts& card, const PowerFac
 
 std::string name_sibling(const PciFunction& function) {
     const bool usb = function.pci_class >> 16 == 0x0c;
-    return fmt::format("its {}function {}",
-                       is_sound(function) ? "sound "
-                       : usb              ? "USB "
-                                          : "",
-                       function.address);
+    return formatted("its {}function {}",
+                     is_sound(function) ? "sound "
+                     : usb              ? "USB "
+                                        : "",
+                     function.address);
 }
 
 bool expected_to_sleep(const CardFacts& card, const PowerFacts& facts) {
@@ -165,7 +165,7 @@ Findings sleep_obstacles(const CardFacts& card, const PowerFacts& facts, bool he
         return found;
     add_own_obstacles(found, card, facts, held_by_daemon);
     const bool by_switching = facts.switch_off && facts.has_bbswitch && card.gpu.vendor_id == vendor_nvidia;
-    if (!by_switching && std::ranges::count(found, "no-runtime-d3", &Finding::id) == 0) {
+    if (!by_switching && !std::ranges::contains(found, "no-runtime-d3", &Finding::id)) {
         add_sibling_obstacles(found, card, facts);
         add_d3cold_obstacles(found, card, facts);
     }

@@ -40,7 +40,7 @@ std::vector<LogicalLine> logical_lines(std::string_view text) {
 } // namespace
 
 bool SystemReader::exists(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     if (lstat(locate(path).c_str(), &status) != 0)
         return false;
     if (S_ISDIR(status.st_mode))
@@ -75,7 +75,7 @@ std::vector<ConfigLine> SystemReader::config_lines(const Strings& paths, const F
             if (!wanted(line.text))
                 continue;
             found.push_back({path, line.text, line.first && !bom.empty()});
-            kept += fmt::format("{}{}\n", line.first ? bom : "", line.text);
+            kept += formatted("{}{}\n", line.first ? bom : "", line.text);
         }
         if (!kept.empty())
             files[path] = kept;
@@ -121,7 +121,7 @@ Strings SystemReader::overlaid(const std::string& folder, const std::string& pat
 }
 
 std::string SystemReader::observation_path(const std::string& name) {
-    return fmt::format("/recorded/{}.json", name);
+    return formatted("/recorded/{}.json", name);
 }
 
 std::string SystemReader::recorded_text(const std::string& path) const {

@@ -8,14 +8,14 @@ namespace {
 constexpr const char* tlp_main_file = "/etc/tlp.conf";
 
 bool concerns_sleep(std::string_view line) {
-    return contains(line, "=") && (line.starts_with("RUNTIME_PM_") || line.starts_with("TLP_ENABLE") ||
-                                   line.starts_with("SOUND_POWER_SAVE_ON_"));
+    return line.contains('=') && (line.starts_with("RUNTIME_PM_") || line.starts_with("TLP_ENABLE") ||
+                                  line.starts_with("SOUND_POWER_SAVE_ON_"));
 }
 
 } // namespace
 
 std::string TlpSettings::Setting::describe() const {
-    return fmt::format("{}={} in {}", name, shell_quote(join(values, " ")), file);
+    return formatted("{}={} in {}", name, shell_quote(join(values, " ")), file);
 }
 
 TlpSettings TlpSettings::read(SystemReader& system) {
@@ -58,13 +58,13 @@ const TlpSettings::Setting* TlpSettings::stopping_sound_power_save() const {
 }
 
 bool TlpSettings::overrides(const std::string& name) const {
-    return std::ranges::count(set_in_main_file_, name) > 0;
+    return std::ranges::contains(set_in_main_file_, name);
 }
 
 const TlpSettings::Setting* TlpSettings::listing(const std::string& name, const std::string& value) const {
     const auto found = settings_.find(name);
-    return found != settings_.end() && std::ranges::count(found->second.values, value) > 0 ? &found->second
-                                                                                           : nullptr;
+    return found != settings_.end() && std::ranges::contains(found->second.values, value) ? &found->second
+                                                                                          : nullptr;
 }
 
 // Later releases speak of profiles instead.

@@ -10,7 +10,7 @@ Findings check_sleep(const SetupFacts& facts) {
     for (const CardFacts& card : facts.power.cards) {
         if (!expected_to_sleep(card, facts.power))
             continue;
-        const bool held = std::ranges::count(facts.activity.held, card.gpu.address) > 0;
+        const bool held = std::ranges::contains(facts.activity.held, card.gpu.address);
         for (Finding& obstacle : sleep_obstacles(card, facts.power, held))
             if (obstacle.effect != Effect::may_keep_awake &&
                 (obstacle.id != "no-driver" || switched_off(card, facts.power)))

@@ -34,7 +34,7 @@ Finding missing_driver(const Gpu& gpu, const SetupFacts& facts) {
             facts.installation.distribution == "fedora" ? "sudo akmods --force" : "sudo dkms autoinstall";
     } else if (const auto* block = driver_block(gpu, modules)) {
         finding.id = "module-blocked";
-        finding.summary += fmt::format(": {} blocks the {} module", block->source, block->module);
+        finding.summary += formatted(": {} blocks the {} module", block->source, block->module);
         finding.remedy = "remove that, rebuild the initramfs and reboot";
     } else if (modules.option("", "nomodeset")) {
         finding.id = "nomodeset";
@@ -52,9 +52,9 @@ Finding missing_driver(const Gpu& gpu, const SetupFacts& facts) {
                                                                       : "/var/lib/dkms/mok.pub");
     } else {
         finding.remedy = "bind its driver; if that fails, `journalctl -k` says why";
-        finding.command = fmt::format("sudo modprobe \"$(cat /sys/bus/pci/devices/{0}/modalias)\" && "
-                                      "echo {0} | sudo tee /sys/bus/pci/drivers_probe",
-                                      gpu.address);
+        finding.command = formatted("sudo modprobe \"$(cat /sys/bus/pci/devices/{0}/modalias)\" && "
+                                    "echo {0} | sudo tee /sys/bus/pci/drivers_probe",
+                                    gpu.address);
     }
     if (gpu.power.state != "D3cold")
         finding.summary += "; meanwhile it draws power";
@@ -93,12 +93,12 @@ void check_nodes(Findings& found, const SetupFacts& facts) {
         } else if (node == "/dev/nvidia-uvm") {
             finding.id = "uvm-missing";
             finding.summary =
-                fmt::format("{}, so CUDA cannot start",
-                            facts.nvidia_uvm_loaded ? finding.summary : "nvidia_uvm is not loaded");
-            finding.remedy = fmt::format("load the module and make its node; {}", install_nvidia_modprobe);
+                formatted("{}, so CUDA cannot start",
+                          facts.nvidia_uvm_loaded ? finding.summary : "nvidia_uvm is not loaded");
+            finding.remedy = formatted("load the module and make its node; {}", install_nvidia_modprobe);
             finding.command = "sudo nvidia-modprobe -u -c 0";
         } else {
-            finding.remedy = fmt::format("make it; {}", install_nvidia_modprobe);
+            finding.remedy = formatted("make it; {}", install_nvidia_modprobe);
             finding.command = "sudo nvidia-smi -L";
         }
         found.push_back(std::move(finding));
@@ -109,9 +109,8 @@ void check_nodes(Findings& found, const SetupFacts& facts) {
              .effect = Effect::broken,
              .summary = "this user may not open " + node,
              .remedy = group.empty() ? "correct its mode, which a udev rule or NVreg_DeviceFileMode sets"
-                                     : fmt::format("join the group {}, then log in again", group),
-             .command =
-                 group.empty() ? "" : fmt::format("sudo usermod -aG {} \"$USER\"", shell_quote(group))});
+                                     : formatted("join the group {}, then log in again", group),
+             .command = group.empty() ? "" : formatted("sudo usermod -aG {} \"$USER\"", shell_quote(group))});
 }
 
 void check_versions(Findings& found, const SetupFacts& facts) {
@@ -127,8 +126,8 @@ void check_versions(Findings& found, const SetupFacts& facts) {
         found.push_back(
             {.id = "version-mismatch",
              .effect = Effect::broken,
-             .summary = fmt::format("the loaded nvidia module is release {}, but the {}-bit {} is {}",
-                                    facts.nvidia_version, library.bits, library.name, release),
+             .summary = formatted("the loaded nvidia module is release {}, but the {}-bit {} is {}",
+                                  facts.nvidia_version, library.bits, library.name, release),
              .remedy = "reboot if the driver was just upgraded; otherwise bring all of NVIDIA's "
                        "packages to one release"});
         return;
@@ -144,8 +143,8 @@ void check_cuda(Findings& found, const SetupFacts& facts) {
     found.push_back(
         {.id = "cuda",
          .effect = installed ? Effect::broken : Effect::advice,
-         .summary = fmt::format("CUDA does not start{}: {}",
-                                start.name.empty() ? "" : fmt::format(" ({})", start.name), start.cause),
+         .summary = formatted("CUDA does not start{}: {}",
+                              start.name.empty() ? "" : formatted(" ({})", start.name), start.cause),
          .remedy = start.remedy});
 }
 

@@ -101,16 +101,16 @@ Result<std::string> FixJournal::revert(const Entry& entry) const {
         return change.path + " is gone already";
     if (change.kind == Change::Kind::create_file) {
         if (read_file(path).value_or("") != change.content)
-            return fmt::format("kept {}, which has been edited since", change.path);
+            return formatted("kept {}, which has been edited since", change.path);
         if (unlink(path.c_str()) != 0)
             return fail_errno(errno, "cannot remove {}", change.path);
         return "removed " + change.path;
     }
     if (entry.boot_id != current_boot() || read_attribute(path) != change.content)
-        return fmt::format("left {}, which has been set again since", change.path);
+        return formatted("left {}, which has been set again since", change.path);
     if (const auto written = write_attribute(path, entry.before); !written)
         return fail(written.error());
-    return fmt::format("set {} back to \"{}\"", change.path, entry.before);
+    return formatted("set {} back to \"{}\"", change.path, entry.before);
 }
 
 Result<> FixJournal::save() const {

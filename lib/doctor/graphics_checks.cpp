@@ -34,15 +34,15 @@ std::string install_command(const Package& package, int bits, const SetupFacts& 
     const std::string& family = facts.installation.distribution;
     const std::string branch = facts.nvidia_version.substr(0, facts.nvidia_version.find('.'));
     if (family == "debian" || family == "ubuntu")
-        return fmt::format(
-            "sudo apt install --reinstall {}{}",
-            fmt::format(fmt::runtime(family == "debian" ? package.debian : package.ubuntu), branch),
-            bits == 32 ? ":i386" : "");
+        return formatted("sudo apt install --reinstall {}{}",
+                         formatted_with(family == "debian" ? package.debian : package.ubuntu,
+                                        std::make_format_args(branch)),
+                         bits == 32 ? ":i386" : "");
     if (family == "fedora")
-        return fmt::format("sudo dnf reinstall {0}{1} || sudo dnf install {0}{1}", package.fedora,
-                           bits == 32 ? ".i686" : "");
+        return formatted("sudo dnf reinstall {0}{1} || sudo dnf install {0}{1}", package.fedora,
+                         bits == 32 ? ".i686" : "");
     if (family == "arch")
-        return fmt::format("sudo pacman -S {}{}", bits == 32 ? "lib32-" : "", package.arch);
+        return formatted("sudo pacman -S {}{}", bits == 32 ? "lib32-" : "", package.arch);
     return "";
 }
 
@@ -77,9 +77,9 @@ public:
         const Package package{"mesa-vulkan-drivers", "mesa-vulkan-drivers", "mesa-vulkan-drivers",
                               vulkan.arch_package};
         const auto has_manifest = [&](const char* architecture) {
-            return any_matches(installed_.vulkan_manifests, fmt::format("{}_icd.json", vulkan.name)) ||
+            return any_matches(installed_.vulkan_manifests, formatted("{}_icd.json", vulkan.name)) ||
                    any_matches(installed_.vulkan_manifests,
-                               fmt::format("{}_icd.{}.json", vulkan.name, architecture));
+                               formatted("{}_icd.{}.json", vulkan.name, architecture));
         };
         if (has("libEGL.so.1") && !any_matches(installed_.egl_manifests, "*mesa*"))
             missing("egl-missing", "glvnd has no EGL manifest for Mesa, which drives it", mesa_egl);
@@ -88,7 +88,7 @@ public:
         if (has("libvulkan.so.1") && !has_manifest("[!i]*"))
             missing("vulkan-missing", "the Vulkan loader has no manifest for it", package);
         else if (has("libvulkan.so.1", 32) &&
-                 !(has_manifest("i?86") && has(fmt::format("libvulkan_{}.so", vulkan.name), 32)))
+                 !(has_manifest("i?86") && has(formatted("libvulkan_{}.so", vulkan.name), 32)))
             missing("32-bit-missing", "it has no 32-bit Vulkan driver, so 32-bit games cannot use it",
                     package, 32);
     }

@@ -58,13 +58,13 @@ std::string distribution_family(SystemReader& system) {
     const std::string text = join(system.lines("/etc/os-release", identifies), " ");
     const auto words = split(text, "=\"' ");
     for (const char* family : {"ubuntu", "debian", "fedora", "arch"})
-        if (std::ranges::count(words, family) > 0)
+        if (std::ranges::contains(words, family))
             return family;
     return "";
 }
 
 bool is_setuid(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     return stat(path.c_str(), &status) == 0 && (status.st_mode & S_ISUID) != 0;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 void check_tools(Findings& found, const SetupFacts& facts) {
     for (const SwitchingTool& tool : switching_tools()) {
-        if (std::ranges::count(facts.enabled_services, tool.service) > 0)
+        if (std::ranges::contains(facts.enabled_services, tool.service))
             found.push_back(
                 {.id = "other-tool",
                  .effect = Effect::advice,
@@ -15,11 +15,11 @@ void check_tools(Findings& found, const SetupFacts& facts) {
                      tool.name + " is enabled, and may hide, unload or power the card behind gpurun's back",
                  .remedy = "put it in its hybrid mode, then disable it",
                  .command = "sudo systemctl disable --now " + tool.service});
-        if (std::ranges::count(facts.generated_files, tool.generated_file) > 0)
+        if (std::ranges::contains(facts.generated_files, tool.generated_file))
             found.push_back({.id = "leftover",
                              .effect = Effect::advice,
-                             .summary = fmt::format("{} has left {}, which fixes the GPU that X runs on",
-                                                    tool.name, tool.generated_file),
+                             .summary = formatted("{} has left {}, which fixes the GPU that X runs on",
+                                                  tool.name, tool.generated_file),
                              .remedy = "remove it, then log in again",
                              .command = "sudo rm " + tool.generated_file});
     }
@@ -28,7 +28,7 @@ void check_tools(Findings& found, const SetupFacts& facts) {
 void check_removal_rules(Findings& found, const SetupFacts& facts) {
     std::map<std::string, bool> removes_gpu;
     for (const ConfigLine& rule : facts.removal_rules)
-        removes_gpu[rule.file] |= contains(rule.text, "\"0x03") || !contains(rule.text, "{class}");
+        removes_gpu[rule.file] |= rule.text.contains("\"0x03") || !rule.text.contains("{class}");
     for (const auto& [file, whole_card] : removes_gpu)
         found.push_back(
             {.id = "removal-rule",
@@ -47,11 +47,11 @@ void check_global_steering(Findings& found, const SetupFacts& facts) {
     if (!facts.power.hybrid)
         return;
     for (const ConfigLine& line : facts.global_steering)
-        found.push_back({.id = "global-offload",
-                         .effect = Effect::keeps_awake,
-                         .summary = fmt::format("{} in {} sends every program to the discrete card",
-                                                line.text, line.file),
-                         .remedy = "remove that line, then log in again"});
+        found.push_back(
+            {.id = "global-offload",
+             .effect = Effect::keeps_awake,
+             .summary = formatted("{} in {} sends every program to the discrete card", line.text, line.file),
+             .remedy = "remove that line, then log in again"});
 }
 
 } // namespace

@@ -36,7 +36,7 @@ void keep_drm(SystemReader& system, const std::string& device) {
 
 void keep_device(SystemReader& system, const std::string& path) {
     system.exists(path);
-    system.link_name(fmt::format("/sys/bus/pci/devices/{}", base_name(path)));
+    system.link_name(formatted("/sys/bus/pci/devices/{}", base_name(path)));
     system.link_name(path + "/driver");
     system.link_name(path + "/subsystem");
     keep_attributes(system, path,
@@ -56,7 +56,7 @@ void keep_gpu(SystemReader& system, const Gpu& gpu) {
             keep_device(system, path);
     if (gpu.nvidia_minor)
         system.files["/proc/driver/nvidia/gpus/" + gpu.address + "/information"] =
-            fmt::format("Model: {}\nDevice Minor: {}\n", gpu.name, *gpu.nvidia_minor);
+            formatted("Model: {}\nDevice Minor: {}\n", gpu.name, *gpu.nvidia_minor);
 }
 
 class Scrubber {
@@ -71,7 +71,7 @@ public:
                          "(GPU|MIG)-[[:xdigit:]]{2}[-[:xdigit:]]*"};
         const std::regex punctuation("[^[:alnum:]]");
         for (const std::string& name : names)
-            if (!name.empty() && std::ranges::count(impersonal, lowercase(name)) == 0)
+            if (!name.empty() && !std::ranges::contains(impersonal, lowercase(name)))
                 patterns.push_back(std::regex_replace(name, punctuation, "."));
         private_ =
             std::regex("(^|[^[:alnum:]])(" + join(patterns, "|") + ")(?![[:alnum:]])", std::regex::icase);
@@ -89,7 +89,7 @@ public:
                 scrub_free_text(item.value(), json.is_object() ? item.key() : key);
         } else if (key == "uid") {
             json = json == 0 ? 0 : 1000;
-        } else if (json.is_string() && std::ranges::count(free_text, key) > 0) {
+        } else if (json.is_string() && std::ranges::contains(free_text, key)) {
             json = (*this)(json);
         }
     }
@@ -122,9 +122,9 @@ std::string quote_as_utf8(const std::string& text) {
 }
 
 std::string toml_table(std::string_view name, const std::map<std::string, std::string>& entries) {
-    std::string text = fmt::format("\n[{}]\n", name);
+    std::string text = formatted("\n[{}]\n", name);
     for (const auto& [path, value] : entries)
-        text += fmt::format("{} = {}\n", quote_as_utf8(path), quote_as_utf8(value));
+        text += formatted("{} = {}\n", quote_as_utf8(path), quote_as_utf8(value));
     return text;
 }
 
@@ -132,8 +132,8 @@ std::string toml_table(std::string_view name, const std::map<std::string, std::s
 std::string gpu_table(const Gpu& gpu) {
     Strings waking_nodes = gpu.nodes;
     if (gpu.uses_nvidia_driver())
-        waking_nodes = {fmt::format("/dev/nvidia{}", gpu.nvidia_minor.value_or(gpu.index))};
-    return fmt::format(
+        waking_nodes = {formatted("/dev/nvidia{}", gpu.nvidia_minor.value_or(gpu.index))};
+    return formatted(
         "\n[[recorded_gpu]]\naddress = {}\nname = {}\ndriver = {}\nsysfs_path = {}\nnodes = {}\n",
         toml_quote(gpu.address), toml_quote(gpu.name), toml_quote(gpu.driver), toml_quote(gpu.sysfs_path),
         dump_json(waking_nodes));
@@ -160,7 +160,7 @@ Strings personal_names(const Environment& environment) {
                   environment.value("SUDO_USER")};
     const std::string accounts = read_file("/etc/passwd").value_or("");
     for (const std::string_view line : split(accounts, "\n"))
-        if (const auto fields = split(line, ":"); contains(line, ":/home/"))
+        if (const auto fields = split(line, ":"); line.contains(":/home/"))
             names.emplace_back(fields.front());
     return names;
 }
@@ -170,13 +170,13 @@ std::string write_recording(const SystemReader& system, const Snapshot& machine,
     std::map<std::string, std::string> files;
     for (const auto& [path, content] : system.files)
         files.insert(scrubbed(path, content, scrub));
-    std::string text = fmt::format("# A machine recorded by gpurunctl {}. Replay it with:\n"
-                                   "#   scripts/simulate THIS_FILE gpurunctl why\n"
-                                   "format = 1\ndirectories = [\n",
-                                   version());
+    std::string text = formatted("# A machine recorded by gpurunctl {}. Replay it with:\n"
+                                 "#   scripts/simulate THIS_FILE gpurunctl why\n"
+                                 "format = 1\ndirectories = [\n",
+                                 version());
     for (const std::string& directory : std::set(system.directories.begin(), system.directories.end()))
         text +=
-            fmt::format("  {},\n", toml_quote(directory.ends_with(".wants") ? scrub(directory) : directory));
+            formatted("  {},\n", toml_quote(directory.ends_with(".wants") ? scrub(directory) : directory));
     text += "]\n";
     for (const Gpu& gpu : machine.gpus)
         text += gpu_table(gpu);

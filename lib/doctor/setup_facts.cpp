@@ -23,14 +23,14 @@ std::set<std::string> expected_nodes(const Snapshot& machine) {
         if (gpu.uses_nvidia_driver())
             nodes.insert({"/dev/nvidiactl", "/dev/nvidia-uvm"});
         if (gpu.nvidia_minor)
-            nodes.insert(fmt::format("/dev/nvidia{}", *gpu.nvidia_minor));
+            nodes.insert(formatted("/dev/nvidia{}", *gpu.nvidia_minor));
     }
     return nodes;
 }
 
 std::string system_group_with_access(const std::string& path) {
     constexpr gid_t first_personal_group = 1000;
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0 || (status.st_mode & S_IWGRP) == 0 || status.st_gid == 0 ||
         status.st_gid >= first_personal_group)
         return "";
@@ -84,7 +84,7 @@ std::string without_any(std::string_view text, std::string_view characters) {
 }
 
 bool removes_nvidia_function(std::string_view rule) {
-    return contains(lowercase(rule), "0x10de") && contains(without_any(rule, " \t"), "{remove}=\"1\"");
+    return lowercase(rule).contains("0x10de") && without_any(rule, " \t").contains("{remove}=\"1\"");
 }
 
 bool offloads(std::string_view line, const Snapshot& machine) {

@@ -60,7 +60,7 @@ void Closure::load_pending() {
     }
     if (!pending_.empty())
         problems_.push_back(
-            fmt::format("{} has more libraries than there is time to inspect", program()->path));
+            formatted("{} has more libraries than there is time to inspect", program()->path));
     pending_.clear();
 }
 

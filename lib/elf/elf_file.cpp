@@ -33,7 +33,7 @@ std::string_view bytes_of(const Elf_Data* data) {
 bool points_at_table(int64_t tag) {
     constexpr int64_t tags[] = {DT_STRTAB, DT_HASH, DT_GNU_HASH, DT_VERSYM, DT_VERNEED,
                                 DT_VERDEF, DT_RELA, DT_REL,      DT_JMPREL};
-    return std::ranges::find(tags, tag) != std::end(tags);
+    return std::ranges::contains(tags, tag);
 }
 
 void add_noted_libraries(std::string_view note, Strings& names) {
@@ -54,7 +54,7 @@ void add_noted_libraries(std::string_view note, Strings& names) {
 Result<ElfFile> ElfFile::open(UniqueFd fd) {
     ElfFile file;
     file.fd_ = std::move(fd);
-    struct stat status {};
+    struct stat status{};
     if (fstat(file.fd_.get(), &status) != 0)
         return fail_errno(errno, "it cannot be examined");
     file.identity_ = {status.st_dev, status.st_ino};

@@ -39,7 +39,7 @@ std::string processor_platform() {
 
 // The length of "$NAME" or "${NAME}" if `text` starts with it, or 0.
 size_t token_length(std::string_view text, std::string_view name) {
-    if (text.starts_with(fmt::format("${{{}}}", name)))
+    if (text.starts_with(formatted("${{{}}}", name)))
         return name.size() + 3;
     if (!text.substr(1).starts_with(name))
         return 0;
@@ -77,7 +77,7 @@ LibrarySearch::LibrarySearch(View& view, const ElfFile& program, Strings library
 Result<LibrarySearch::Found> LibrarySearch::find(const std::string& name, const LoadedObject& requester) {
     damage_.reset();
     std::optional<Found> found;
-    if (contains(name, "/")) {
+    if (name.contains('/')) {
         found = first_usable({expand(name, requester)});
     } else {
         for (const std::string& directory : directories_before_cache(requester))
@@ -88,7 +88,7 @@ Result<LibrarySearch::Found> LibrarySearch::find(const std::string& name, const 
     }
     if (!found)
         return fail(damage_.value_or(
-            Error{fmt::format("cannot find {}, which {} needs", name, requester.path), ENOENT}));
+            Error{formatted("cannot find {}, which {} needs", name, requester.path), ENOENT}));
     found->from_system = found->from_system || is_default_directory(parent_path(found->path));
     return std::move(*found);
 }
@@ -173,8 +173,8 @@ const Strings& LibrarySearch::default_directories() {
 
 bool LibrarySearch::is_default_directory(const std::string& directory) {
     const Strings& defaults = default_directories();
-    const std::string plain = contains(directory, "/.") ? view_.real_path(directory) : directory;
-    return std::ranges::find(defaults, plain) != defaults.end();
+    const std::string plain = directory.contains("/.") ? view_.real_path(directory) : directory;
+    return std::ranges::contains(defaults, plain);
 }
 
 Strings LibrarySearch::paths_in(const std::string& directory, const std::string& name) {
@@ -189,7 +189,7 @@ Strings LibrarySearch::paths_in(const std::string& directory, const std::string&
     }
     Strings paths;
     for (const std::string& place : places)
-        paths.push_back(fmt::format("{}{}{}", place, place.ends_with('/') ? "" : "/", name));
+        paths.push_back(formatted("{}{}{}", place, place.ends_with('/') ? "" : "/", name));
     return paths;
 }
 
@@ -200,10 +200,10 @@ Strings LibrarySearch::paths_in_cache(const std::string& name) {
     Strings paths;
     for (const std::string& level : hardware_levels_)
         std::ranges::copy_if(cached, std::back_inserter(paths), [&](const std::string& path) {
-            return contains(path, fmt::format("{}{}/", hwcaps_directory, level));
+            return path.contains(formatted("{}{}/", hwcaps_directory, level));
         });
     std::ranges::copy_if(cached, std::back_inserter(paths),
-                         [](const std::string& path) { return !contains(path, hwcaps_directory); });
+                         [](const std::string& path) { return !path.contains(hwcaps_directory); });
     return paths;
 }
 

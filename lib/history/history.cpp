@@ -78,8 +78,7 @@ Result<History> read_history(const std::string& path) {
     auto history = decode<History>(field("programs"));
     if (!history || field("version") != history_format_version ||
         !std::ranges::all_of(*history, has_sane_times))
-        return fail(
-            Error{fmt::format("{} is damaged; 'gpurunctl forget --all' starts afresh", path), EBADMSG});
+        return fail(Error{formatted("{} is damaged; 'gpurunctl forget --all' starts afresh", path), EBADMSG});
     return history;
 }
 

@@ -27,7 +27,7 @@ bool Holder::plays_sound() const {
 bool Holder::monitors() const {
     constexpr std::array known{"amdgpu_top", "btop",   "coolercontrold", "gpustat",   "lact",
                                "nvidia-smi", "nvitop", "nvtop",          "radeontop", "nvidia-settings"};
-    return has_card_open(*this) && std::ranges::count(known, name) > 0;
+    return has_card_open(*this) && std::ranges::contains(known, name);
 }
 
 bool Holder::uses_gpu() const {

@@ -23,13 +23,13 @@ struct OpenNode {
 bool may_be_gpu_node(std::string_view target) {
     constexpr std::array prefixes{"/dev/dri/", "/dev/nvidia", "/dev/snd/", "/dev/kfd"};
     return target.starts_with('/') &&
-           std::ranges::any_of(prefixes, [&](const char* prefix) { return contains(target, prefix); });
+           std::ranges::any_of(prefixes, [&](const char* prefix) { return target.contains(prefix); });
 }
 
 // Nothing when the process may not be looked into. This runs for every descriptor on the machine.
 std::optional<std::vector<OpenNode>> open_nodes(pid_t pid, std::span<const GpuNode> nodes) {
     std::vector<OpenNode> found;
-    const Handle<DIR, closedir> directory(opendir(fmt::format("/proc/{}/fd", pid).c_str()));
+    const Handle<DIR, closedir> directory(opendir(formatted("/proc/{}/fd", pid).c_str()));
     if (!directory)
         return errno == EACCES || errno == EPERM ? std::nullopt : std::optional(found);
     const int descriptors = dirfd(directory.get());
@@ -40,7 +40,7 @@ std::optional<std::vector<OpenNode>> open_nodes(pid_t pid, std::span<const GpuNo
         const ssize_t length = readlinkat(descriptors, entry->d_name, target.data(), target.size());
         if (length < 0 && errno == EACCES)
             return std::nullopt;
-        struct stat file {};
+        struct stat file{};
         if (length <= 0 || !may_be_gpu_node({target.data(), static_cast<size_t>(length)}) ||
             fstatat(descriptors, entry->d_name, &file, 0) != 0)
             continue;
@@ -60,7 +60,7 @@ std::optional<uint64_t> engine_time(pid_t pid, const Strings& descriptors) {
     std::set<std::string> clients; // Duplicated descriptors repeat one client's figures.
     uint64_t total = 0;
     for (const std::string& descriptor : descriptors) {
-        const std::string info = read_attribute(fmt::format("/proc/{}/fdinfo/{}", pid, descriptor));
+        const std::string info = read_attribute(formatted("/proc/{}/fdinfo/{}", pid, descriptor));
         const std::string_view client = field_of(info, "drm-client-id");
         if (client.empty() || !clients.emplace(client).second)
             continue;

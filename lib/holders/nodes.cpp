@@ -21,14 +21,14 @@ Strings sound_nodes(const Gpu& gpu) {
 // The /dev/nvidiaN that may be this card's: its own, or else those that no other card is known to have.
 Strings numbered_nvidia_nodes(const Gpu& gpu, std::span<const Gpu> gpus) {
     if (gpu.nvidia_minor)
-        return {fmt::format("/dev/nvidia{}", *gpu.nvidia_minor)};
+        return {formatted("/dev/nvidia{}", *gpu.nvidia_minor)};
     constexpr std::string_view prefix = "nvidia";
     Strings nodes;
     for (const std::string& name : list_directory("/dev")) {
         if (!name.starts_with(prefix))
             continue;
         const auto minor = parse_integer<unsigned>(std::string_view(name).substr(prefix.size()));
-        if (minor && std::ranges::count(gpus, minor, &Gpu::nvidia_minor) == 0)
+        if (minor && !std::ranges::contains(gpus, minor, &Gpu::nvidia_minor))
             nodes.push_back("/dev/" + name);
     }
     return nodes;

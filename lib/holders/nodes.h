@@ -11,7 +11,7 @@ struct GpuNode {
     std::string path;
     const Gpu* gpu = nullptr;
     bool direct = true; // As Holder::direct.
-    struct stat identity {};
+    struct stat identity{};
 
     // Device numbers count, not names: a container's nodes are files of its own, and may be renamed.
     bool is(const struct stat& file) const;

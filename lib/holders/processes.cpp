@@ -15,7 +15,7 @@ Integer first_number(std::string_view text) {
 } // namespace
 
 std::optional<ProcessStatus> read_process_status(pid_t pid) {
-    const std::string text = read_attribute(fmt::format("/proc/{}/status", pid));
+    const std::string text = read_attribute(formatted("/proc/{}/status", pid));
     if (text.empty())
         return std::nullopt;
     return ProcessStatus{.pid = first_number<pid_t>(field_of(text, "Tgid")),

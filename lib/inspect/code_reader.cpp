@@ -144,7 +144,7 @@ void CodeReader::offer_calls(const Calls& calls) {
                               return calls.contains(call);
                           }) >= table.minimum;
     for (const std::string& call : calls) {
-        const bool is_rare = std::ranges::find(rare, call) != rare.end();
+        const bool is_rare = std::ranges::contains(rare, call);
         if (!call.starts_with("gl") || is_rare == is_table)
             matcher_.offer(Source::calls, call);
     }

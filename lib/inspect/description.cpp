@@ -9,7 +9,7 @@ void offer_words(std::string_view text, Matcher& matcher) {
     std::string_view previous;
     for (const std::string_view word : split(lower, " \t\n.,;:!?()/\"'-")) {
         matcher.offer(Source::words, word);
-        matcher.offer(Source::words, fmt::format("{} {}", previous, word));
+        matcher.offer(Source::words, formatted("{} {}", previous, word));
         previous = word;
     }
 }

@@ -25,7 +25,7 @@ bool is_in_doubt(const Evidence& evidence) {
 }
 
 bool draws_with_gpu(const Evidence& evidence) {
-    return std::ranges::find(evidence.findings, "gl", &Sighting::signal) != evidence.findings.end();
+    return std::ranges::contains(evidence.findings, "gl", &Sighting::signal);
 }
 
 // An AppImage brings along the libraries that its program uses, so their names stand for its closure.

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace gpurun {
 namespace {
@@ -36,7 +37,7 @@ void OwnCode::read_program() {
 void OwnCode::read_packed(const PackedFile& packed) {
     const auto file = ElfFile::open(UniqueFd(fcntl(packed.content.get(), F_DUPFD_CLOEXEC, 0)));
     if (!file) {
-        problems_.push_back(fmt::format("cannot inspect {}: {}", packed.name, file.error().message));
+        problems_.push_back(formatted("cannot inspect {}: {}", packed.name, file.error().message));
         return;
     }
     const std::vector<ElfSection> sections = file->sections();
@@ -62,8 +63,7 @@ void OwnCode::read_assets() {
     for (const std::string& path : find_assets(view_, resolution_.evidence.identity.program, directories_)) {
         const std::string suffix = lowercase(path.substr(path.rfind('.')));
         matcher_.offer(Source::assets, suffix, base_name(path));
-        if (std::ranges::find(shader_suffixes, suffix) != std::end(shader_suffixes) &&
-            shaders_read++ < shader_limit)
+        if (std::ranges::contains(shader_suffixes, suffix) && shaders_read++ < shader_limit)
             reader_.read_text(view_.read(path, shader_size_limit).value_or(""));
     }
 }
@@ -72,7 +72,7 @@ Strings OwnCode::problems() const {
     Strings problems = problems_;
     for (const Closure& closure : closures_)
         for (const std::string& problem : closure.problems())
-            if (problems.size() < problem_limit && std::ranges::find(problems, problem) == problems.end())
+            if (problems.size() < problem_limit && !std::ranges::contains(problems, problem))
                 problems.push_back(problem);
     return problems;
 }
@@ -95,7 +95,7 @@ bool OwnCode::read_headers(std::string_view path, const ElfFile& file,
     for (const ElfSection& section : sections)
         if (matcher_.knows(Source::sections, section.name))
             matcher_.offer(Source::sections, section.name,
-                           fmt::format("{} in {}", section.name, base_name(path)));
+                           formatted("{} in {}", section.name, base_name(path)));
     return telling;
 }
 

@@ -15,7 +15,8 @@ constexpr int plugin_depth = 2;
 constexpr int asset_depth = 4;
 
 bool name_has_any(std::string_view path, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, std::bind_front(contains, lowercase(base_name(path))));
+    return std::ranges::any_of(
+        parts, [name = lowercase(base_name(path))](std::string_view part) { return name.contains(part); });
 }
 
 std::string first_word(std::string_view path) {
@@ -26,14 +27,14 @@ std::string first_word(std::string_view path) {
 bool holds_many_programs(std::string_view directory) {
     constexpr std::string_view shared[] = {"/",         "/bin",       "/sbin",          "/usr/bin",
                                            "/usr/sbin", "/usr/games", "/usr/local/bin", "/usr/local/games"};
-    return std::ranges::find(shared, directory) != std::end(shared);
+    return std::ranges::contains(shared, directory);
 }
 
 // True of /usr/lib, /usr/share/games and /home/user, but not of /usr/lib/tool or /opt/tool/lib64.
 bool is_shared_directory(const std::string& directory) {
     const std::string_view name = base_name(directory);
     const std::string parent = parent_path(directory);
-    if (contains(name, "-linux-") || name == "games")
+    if (name.contains("-linux-") || name == "games")
         return is_shared_directory(parent);
     return parent == "/" || parent == "/usr" || parent == "/usr/local" || parent == "/home" ||
            is_general_library(std::string(name) + ".");
@@ -70,8 +71,8 @@ Strings files_below(View& view, const Strings& roots, int depth_limit) {
         Strings entries = view.list(directory);
         entries.resize(std::min(entries.size(), directory_entry_limit));
         for (const std::string& entry : entries) {
-            std::string path = fmt::format("{}/{}", directory, entry);
-            if (contains(entry, "."))
+            std::string path = formatted("{}/{}", directory, entry);
+            if (entry.contains('.'))
                 files.push_back(std::move(path));
             else if (depth < depth_limit && !is_beside_the_point(entry))
                 pending.emplace(suggests_assets(entry) ? pending.begin() : pending.end(), path, depth + 1);
@@ -88,19 +89,19 @@ Strings named_directories(const std::string& program, const Strings& parents) {
     for (const std::string& parent : parents)
         for (const std::string& own : std::set{name, first_word(name)})
             if (!own.empty())
-                directories.push_back(fmt::format("{}{}/{}", prefix, parent, own));
+                directories.push_back(formatted("{}{}/{}", prefix, parent, own));
     return directories;
 }
 
 bool is_data_directory(std::string_view path) {
-    return contains(path, "/share/");
+    return path.contains("/share/");
 }
 
 } // namespace
 
 bool is_named_after(std::string_view library, std::string_view program) {
     const std::string word = first_word(program);
-    return word.size() >= 3 && contains(lowercase(base_name(library)), word);
+    return word.size() >= 3 && lowercase(base_name(library)).contains(word);
 }
 
 bool is_renderer(std::string_view library) {
@@ -127,7 +128,7 @@ Strings find_plugins(View& view, Closure& closure, Strings directories) {
 
     std::erase_if(plugins, [](std::string_view path) {
         const std::string_view name = base_name(path);
-        return !(name.ends_with(".so") || contains(name, ".so.")) || is_general_library(name);
+        return !(name.ends_with(".so") || name.contains(".so.")) || is_general_library(name);
     });
     std::stable_partition(plugins.begin(), plugins.end(), suggests_renderer);
     plugins.resize(std::min(plugins.size(), plugin_limit));
@@ -138,12 +139,12 @@ Strings find_assets(View& view, const std::string& program, const Strings& direc
     Strings roots = named_directories(program, {"/share", "/share/games"});
     std::ranges::copy_if(directories, std::back_inserter(roots), [&](const std::string& directory) {
         return directory.starts_with("/usr/share/games/") ||
-               (is_data_directory(directory) && contains(lowercase(directory), first_word(program)));
+               (is_data_directory(directory) && lowercase(directory).contains(first_word(program)));
     });
     // A program's own directory may be a user's Downloads, so only what is named as data counts there.
     if (const std::string home = parent_path(program); !holds_many_programs(home))
         for (const char* name : {"data", "Data", "assets", "Assets", "res", "resources", "models", "shaders"})
-            roots.push_back(fmt::format("{}/{}", base_name(home) == "bin" ? parent_path(home) : home, name));
+            roots.push_back(formatted("{}/{}", base_name(home) == "bin" ? parent_path(home) : home, name));
     return files_below(view, roots, asset_depth);
 }
 
@@ -155,8 +156,8 @@ void read_layout(const std::string& program, const std::function<bool(const std:
     const std::string_view name = base_name(program);
     const std::string_view stem = name.substr(0, name.rfind('.'));
     for (const std::string_view pattern : matcher.patterns(Source::files)) {
-        const std::string relative = fmt::format(fmt::runtime(pattern), fmt::arg("name", stem));
-        if (exists(fmt::format("{}/{}", home, relative)))
+        const std::string relative = formatted_with(pattern, std::make_format_args(stem));
+        if (exists(formatted("{}/{}", home, relative)))
             matcher.offer(Source::files, pattern, relative);
     }
 }

@@ -33,12 +33,11 @@ void TextScanner::scan(std::string_view text, const std::function<void(size_t, s
     const char* bytes = text.data();
     const size_t size = text.size();
     for (size_t position = 0; position + shortest_needle <= size; ++position) {
-        for (size_t i = buckets[bucket_of(bytes + position)]; i != 0; i = needles_[i - 1].next)
-            [[unlikely]] {
-                const std::string& needle = needles_[i - 1].text;
-                if (std::ranges::equal(needle, text.substr(position, needle.size()), equals_lowered))
-                    found(i - 1, position);
-            }
+        for (size_t i = buckets[bucket_of(bytes + position)]; i != 0; i = needles_[i - 1].next) [[unlikely]] {
+            const std::string& needle = needles_[i - 1].text;
+            if (std::ranges::equal(needle, text.substr(position, needle.size()), equals_lowered))
+                found(i - 1, position);
+        }
     }
 }
 

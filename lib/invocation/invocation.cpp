@@ -90,7 +90,7 @@ std::string Invocation::as_seen_inside(const std::string& path) const {
 std::string Invocation::find_program(const std::string& name) const {
     if (name.empty() || !is_known(name))
         return "";
-    if (contains(name, "/")) {
+    if (name.contains('/')) {
         std::string path = locate(name);
         return view_->status(path) || !view_->link_target(path).empty() ? path : "";
     }
@@ -122,7 +122,7 @@ Strings Invocation::follow_links(const std::string& path) const {
             std::string real = view_->real_path(chain.back());
             if (real.empty())
                 break;
-            if (chain.size() > 1 || contains(path, "/../"))
+            if (chain.size() > 1 || path.contains("/../"))
                 chain.pop_back();
             add_once(chain, std::move(real));
             return chain;
@@ -170,7 +170,7 @@ std::string tidy_path(std::string_view path) {
 std::string escape_glob(std::string_view path) {
     std::string pattern;
     for (const char c : path)
-        pattern.append(size_t(contains("*?[\\", {&c, 1})), '\\').push_back(c);
+        pattern.append(size_t(std::string_view("*?[\\").contains(c)), '\\').push_back(c);
     return pattern;
 }
 
@@ -188,8 +188,8 @@ Result<std::string> read_start(View& view, const std::string& path, size_t limit
     const auto fd = view.open_file(path);
     if (!fd)
         return fail(fd.error());
-    struct stat status {};
-    struct statfs filesystem {};
+    struct stat status{};
+    struct statfs filesystem{};
     if (fstat(fd->get(), &status) != 0 || fstatfs(fd->get(), &filesystem) != 0)
         return fail_errno(errno, "cannot read {}", path);
     if (filesystem.f_type == SYSFS_MAGIC || filesystem.f_type == PROC_SUPER_MAGIC)
@@ -213,7 +213,7 @@ bool is_listed(std::string_view words, std::string_view word) {
 }
 
 void add_once(Strings& list, std::string item) {
-    if (std::ranges::find(list, item) == list.end())
+    if (!std::ranges::contains(list, item))
         list.push_back(std::move(item));
 }
 

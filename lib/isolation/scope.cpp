@@ -10,7 +10,7 @@ constexpr unsigned drm_major = 226;
 constexpr unsigned last_major = 511; // CHRDEV_MAJOR_MAX - 1
 
 std::string nvidia_device(unsigned minor) {
-    return fmt::format("/dev/char/{}:{}", nvidia_major, minor);
+    return formatted("/dev/char/{}:{}", nvidia_major, minor);
 }
 
 // By number, because NVIDIA's nodes may not have been made yet.
@@ -20,7 +20,7 @@ Result<Strings> allowed_nvidia_devices(const Snapshot& machine, const Strings& g
     Strings devices;
     const bool several = std::ranges::count_if(machine.gpus, &Gpu::uses_nvidia_driver) > 1;
     for (const Gpu& gpu : machine.gpus) {
-        if (!gpu.uses_nvidia_driver() || std::ranges::count(given, gpu.address) == 0)
+        if (!gpu.uses_nvidia_driver() || !std::ranges::contains(given, gpu.address))
             continue;
         if (several && !gpu.nvidia_minor)
             return fail("the driver has not said which device node belongs to {}", gpu.address);
@@ -47,7 +47,7 @@ Result<Strings> allowed_devices(const Snapshot& machine, const Strings& given) {
     devices->emplace_back("block-*");
     for (unsigned major = 1; major <= last_major; ++major)
         if (major != nvidia_major && major != drm_major)
-            devices->push_back(fmt::format("char-{}", major));
+            devices->push_back(formatted("char-{}", major));
     return devices;
 }
 
@@ -64,7 +64,7 @@ Result<ScopePlace> place_scope(std::string_view cgroups, uid_t uid) {
         return fail("this process is in no systemd slice; start it from a login session");
 
     ScopePlace place{std::string(unit[-1]), std::string(*unit)};
-    const bool own_login = place.slice == fmt::format("user-{}.slice", uid);
+    const bool own_login = place.slice == formatted("user-{}.slice", uid);
     // Anything below a service's own cgroup may be a container.
     const bool root_service = unit + 1 == path.end() && unit->ends_with(".service");
     const bool nested = unit->starts_with(scope_prefix);

@@ -28,7 +28,7 @@ bool can_runtime_suspend(const Gpu& gpu) {
 std::vector<KfdNode> kfd_nodes() {
     std::vector<KfdNode> nodes;
     for (unsigned number = 0;; ++number) {
-        const std::string directory = fmt::format("{}/topology/nodes/{}", kfd_directory, number);
+        const std::string directory = formatted("{}/topology/nodes/{}", kfd_directory, number);
         if (!path_exists(directory))
             return nodes;
         // Processors have the id 0, and the GPUs that a device cgroup hides cannot be read.
@@ -42,8 +42,8 @@ std::vector<KfdNode> kfd_nodes() {
             return words.end() - word < 2 ? 0 : parse_integer<unsigned>(word[1]).value_or(0);
         };
         const unsigned location = property("location_id");
-        nodes.push_back({fmt::format("{:04x}:{:02x}:{:02x}.{}", property("domain"), location >> 8,
-                                     location >> 3 & 0x1f, location & 7),
+        nodes.push_back({formatted("{:04x}:{:02x}:{:02x}.{}", property("domain"), location >> 8,
+                                   location >> 3 & 0x1f, location & 7),
                          std::move(id)});
     }
 }

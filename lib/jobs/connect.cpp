@@ -17,8 +17,8 @@ std::string embedded_socket_name(const Environment& environment) {
     std::string surroundings = runtime_directory(environment);
     for (const char* path : {"/proc/self/ns/pid", "/sys/bus/pci/devices"})
         if (struct stat file{}; stat(path, &file) == 0)
-            surroundings += fmt::format(" {}:{}", file.st_dev, file.st_ino);
-    return '\0' + fmt::format("gpurun/daemon/{}/{:x}", geteuid(), std::hash<std::string>{}(surroundings));
+            surroundings += formatted(" {}:{}", file.st_dev, file.st_ino);
+    return '\0' + formatted("gpurun/daemon/{}/{:x}", geteuid(), std::hash<std::string>{}(surroundings));
 }
 
 Result<Channel> connect_to_embedded(const std::string& name) {

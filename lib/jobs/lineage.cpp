@@ -8,7 +8,7 @@ namespace {
 
 // From the link's text: following it could hang on a dead network mount.
 uint64_t pipe_on(pid_t pid, int fd) {
-    const std::string target = link_target(fmt::format("/proc/{}/fd/{}", pid, fd));
+    const std::string target = link_target(formatted("/proc/{}/fd/{}", pid, fd));
     const auto parts = split(target, "[]");
     return parts.size() == 2 && parts[0] == "pipe:" ? parse_integer<uint64_t>(parts[1]).value_or(0) : 0;
 }
@@ -35,7 +35,7 @@ bool is_launcher(pid_t pid) {
 pid_t nearest_ancestor_without(std::string_view variable) {
     const std::string entry = '\0' + std::string(variable) + '=';
     for (const pid_t pid : lineage_of(getppid()))
-        if (!contains('\0' + read_file(fmt::format("/proc/{}/environ", pid)).value_or(""), entry))
+        if (!('\0' + read_file(formatted("/proc/{}/environ", pid)).value_or("")).contains(entry))
             return pid;
     return 0;
 }

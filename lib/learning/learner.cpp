@@ -52,7 +52,7 @@ Learner::Round Learner::run_round() {
             settings.warnings.push_back(changed.error().message);
     }
     for (const std::string& warning : settings.warnings)
-        if (std::ranges::count(warnings_, warning) == 0)
+        if (!std::ranges::contains(warnings_, warning))
             round.new_warnings.push_back(warning);
     warnings_ = std::move(settings.warnings);
     round.pause = pause_after(std::clock() - began, settings.learning.interval);
@@ -64,7 +64,7 @@ Result<History> Learner::learn(const Settings::Learning& settings) {
     const Duration period = upkeep_period(settings);
     std::vector<std::pair<std::string, Use>> uses;
     if (const Snapshot machine = discover_gpus();
-        std::ranges::count(machine.gpus, GpuKind::discrete, &Gpu::kind) > 0)
+        std::ranges::contains(machine.gpus, GpuKind::discrete, &Gpu::kind))
         for (const auto [pid, use] : sampler_.sample(machine, settings.sustained, period))
             if (use != Use::works_discrete || path_exists(path))
                 if (std::string program = program_to_promote(pid); !program.empty())

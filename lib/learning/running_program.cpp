@@ -10,7 +10,7 @@ namespace gpurun {
 namespace {
 
 std::string process_file(pid_t pid, std::string_view name) {
-    return fmt::format("/proc/{}/{}", pid, name);
+    return formatted("/proc/{}/{}", pid, name);
 }
 
 Strings read_words(const std::string& path) {

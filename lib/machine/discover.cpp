@@ -21,20 +21,20 @@ std::string link_name(const std::string& path) {
 }
 
 bool is_drm_node(std::string_view name) {
-    return (name.starts_with("card") || name.starts_with("renderD")) && !contains(name, "-");
+    return (name.starts_with("card") || name.starts_with("renderD")) && !name.contains('-');
 }
 
 void read_card(const std::string& card, Gpu& gpu) {
-    const std::string prefix = fmt::format("{}-", base_name(card));
+    const std::string prefix = formatted("{}-", base_name(card));
     for (const std::string& entry : list_directory(card)) {
         if (entry == "boot_display")
             gpu.boot_device |= read_attribute(card + "/boot_display") == "1";
-        if (!entry.starts_with(prefix) || contains(entry, "Writeback"))
+        if (!entry.starts_with(prefix) || entry.contains("Writeback"))
             continue;
         Connector connector{.name = entry.substr(prefix.size())};
-        connector.connected = read_attribute(fmt::format("{}/{}/status", card, entry)) == "connected";
+        connector.connected = read_attribute(formatted("{}/{}/status", card, entry)) == "connected";
         connector.enabled =
-            connector.connected && read_attribute(fmt::format("{}/{}/enabled", card, entry)) == "enabled";
+            connector.connected && read_attribute(formatted("{}/{}/enabled", card, entry)) == "enabled";
         gpu.connectors.push_back(std::move(connector));
     }
 }
@@ -45,7 +45,7 @@ void read_drm(const std::string& device, Gpu& gpu) {
             continue;
         gpu.nodes.push_back("/dev/dri/" + name);
         if (name.starts_with("card"))
-            read_card(fmt::format("{}/drm/{}", device, name), gpu);
+            read_card(formatted("{}/drm/{}", device, name), gpu);
     }
 }
 
@@ -116,7 +116,7 @@ void add_pci_gpus(std::vector<Gpu>& gpus) {
 void add_platform_gpus(std::vector<Gpu>& gpus) {
     for (const std::string& name : list_directory("/sys/class/drm")) {
         const auto owns_node = [&](const Gpu& gpu) {
-            return std::ranges::count(gpu.nodes, "/dev/dri/" + name) > 0;
+            return std::ranges::contains(gpu.nodes, "/dev/dri/" + name);
         };
         if (!name.starts_with("renderD") || std::ranges::any_of(gpus, owns_node))
             continue;

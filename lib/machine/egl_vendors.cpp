@@ -11,7 +11,7 @@ Strings egl_vendors(const Environment& environment) {
     for (const std::string_view directory : split(directories, ":"))
         for (const std::string& name : list_directory(std::string(directory)))
             if (name.ends_with(".json"))
-                manifests.push_back(fmt::format("{}/{}", directory, name));
+                manifests.push_back(formatted("{}/{}", directory, name));
     return manifests;
 }
 

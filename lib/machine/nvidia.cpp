@@ -8,7 +8,7 @@ namespace gpurun {
 namespace {
 
 std::string identity_file(const std::string& runtime_directory, const Gpu& gpu) {
-    return fmt::format("{}/identity-{}-{}", runtime_directory, gpu.address, gpu.pci_id());
+    return formatted("{}/identity-{}-{}", runtime_directory, gpu.address, gpu.pci_id());
 }
 
 bool reading_information_is_safe(const Gpu& gpu) {
@@ -22,7 +22,7 @@ bool reading_information_is_safe(const Gpu& gpu) {
 // The driver prints question marks for what it has not learned yet.
 std::string known_field(std::string_view text, std::string_view key) {
     std::string value(field_of(text, key));
-    return contains(value, "??") || value == "Unknown" ? "" : value;
+    return value.contains("??") || value == "Unknown" ? "" : value;
 }
 
 std::string driver_information(const Gpu& gpu) {

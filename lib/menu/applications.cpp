@@ -15,7 +15,7 @@ class ApplicationScan {
 public:
     void add(const std::string& data_directory, const std::string& relative, const std::string& id_prefix) {
         const std::string directory = data_directory + "/" + relative;
-        struct stat status {};
+        struct stat status{};
         const bool exists = stat(directory.c_str(), &status) == 0;
         if (exists && (!S_ISDIR(status.st_mode) || !visited_.emplace(status.st_dev, status.st_ino).second))
             return;
@@ -69,7 +69,7 @@ std::string merged_mime_cache(const MenuPlaces& places, const Applications& appl
     }
     std::string merged = "[MIME Cache]\n";
     for (const auto& [type, ids] : handlers)
-        merged += fmt::format("{}={}\n", type, ids);
+        merged += formatted("{}={}\n", type, ids);
     return merged;
 }
 

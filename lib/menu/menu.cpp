@@ -71,7 +71,7 @@ Strings outdated_files(const MenuPlaces& places, const MenuPlan& plan) {
 }
 
 Result<> write_scripts(const MenuPlaces& places) {
-    const std::string launch = fmt::format("{}/bin/{}", places.menu, launch_script_name);
+    const std::string launch = formatted("{}/bin/{}", places.menu, launch_script_name);
     if (auto made = make_directories(parent_path(launch)); !made)
         return made;
     for (const auto& [path, content] :

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gpurun {
 namespace {
@@ -22,7 +23,7 @@ std::string saved_menu_path(const MenuPlaces& places) {
 }
 
 bool lists(const Strings& directories, const std::string& directory) {
-    return std::ranges::find(directories, directory) != directories.end();
+    return std::ranges::contains(directories, directory);
 }
 
 // Flatpak and Snap add theirs at login, so they are missing from a session that is older than they are.
@@ -96,9 +97,9 @@ Result<> MenuPlaces::add_saved_sources() {
     // The saved order stands. A directory that is new goes just before the one that follows it now.
     Strings merged = saved->sources;
     auto next = merged.end();
-    for (auto directory = sources.rbegin(); directory != sources.rend(); ++directory) {
-        const auto known = std::ranges::find(merged, *directory);
-        next = known != merged.end() ? known : merged.insert(next, *directory);
+    for (const std::string& directory : std::views::reverse(sources)) {
+        const auto known = std::ranges::find(merged, directory);
+        next = known != merged.end() ? known : merged.insert(next, directory);
     }
     sources = std::move(merged);
     return {};

@@ -15,7 +15,7 @@ namespace {
 
 bool may_have_integrated_gpu() {
     const std::vector<Gpu> gpus = discover_gpus().gpus;
-    return gpus.empty() || std::ranges::count(gpus, GpuKind::integrated, &Gpu::kind) > 0;
+    return gpus.empty() || std::ranges::contains(gpus, GpuKind::integrated, &Gpu::kind);
 }
 
 class MenuPlanner {
@@ -67,7 +67,7 @@ private:
         const std::string directory = entry.value("Path");
         const Command command{command_of(entry), directory.starts_with('/') ? directory : "/", environment_};
         // A field code inside a word makes an argument that cannot be foreseen.
-        const auto varies = [](const std::string& word) { return word.size() > 2 && contains(word, "%"); };
+        const auto varies = [](const std::string& word) { return word.size() > 2 && word.contains('%'); };
         if (command.argv.empty() || std::ranges::any_of(split_exec(entry.value("Exec")).value(), varies))
             return false;
         const Basis basis = decide_for_launch(command).basis;
@@ -96,7 +96,7 @@ private:
 
     // Searches and notifications start such an application over the bus, whatever its entry says.
     bool route_activation(const std::string& id) {
-        const std::string relative = fmt::format("dbus-1/services/{}.service", id);
+        const std::string relative = formatted("dbus-1/services/{}.service", id);
         for (const std::string& source : places_.sources) {
             if (const auto text = read_file(source + "/" + relative, DesktopEntry::size_limit)) {
                 DesktopEntry service(*text);

@@ -13,20 +13,22 @@ namespace {
 constexpr std::string_view integrated_action = "gpurun-integrated";
 
 std::string action_group(std::string_view action) {
-    return fmt::format("Desktop Action {}", action);
+    return formatted("Desktop Action {}", action);
 }
 
 // KDE hands such a line to a shell, where a prefix would apply to its first part only.
 bool needs_shell(const Strings& words) {
-    return words.front().find('=') < words.front().find('/') ||
-           std::ranges::any_of(words, [](const std::string& word) {
-               return word == "&&" || word == "||" || word == "|" || word == ";";
-           });
+    return words.front().find('=') < words.front().find('/') || std::ranges::any_of(
+                                                                    words,
+                                                                    [](const std::string& word) {
+                                                                        return word == "&&" || word == "||" ||
+                                                                               word == "|" || word == ";";
+                                                                    });
 }
 
 bool chooses_gpu(const std::string& word) {
     constexpr std::array launchers{"optirun", "primusrun", "prime-run", "pvkrun", "switcherooctl"};
-    return std::ranges::count(launchers, base_name(word)) > 0 ||
+    return std::ranges::contains(launchers, base_name(word)) ||
            !inherited_offload(Environment({word})).empty();
 }
 
@@ -40,7 +42,7 @@ Result<> check_routable(const Strings& words) {
         return fail("it only asks the bus to start the program");
     if (needs_shell(words))
         return fail("its Exec key needs a shell");
-    if (program.empty() || program.starts_with('-') || contains(program, "%"))
+    if (program.empty() || program.starts_with('-') || program.contains('%'))
         return fail("its Exec key does not begin with a program");
     return {};
 }
@@ -57,7 +59,7 @@ Result<std::string> Router::routed(const std::string& exec, std::string_view opt
     if (name.empty() || name.starts_with('.') || name.size() > NAME_MAX || quote_exec_argument(name) != name)
         name = launch_script_name;
     script_names_.insert(name);
-    return fmt::format("{} {}{}", quote_exec_argument(scripts_ + "/" + name), option, exec);
+    return formatted("{} {}{}", quote_exec_argument(scripts_ + "/" + name), option, exec);
 }
 
 void Router::route_actions(DesktopEntry& entry, const std::string& id) {
@@ -66,10 +68,10 @@ void Router::route_actions(DesktopEntry& entry, const std::string& id) {
         if (const auto exec = routed(entry.value("Exec", group)))
             entry.set("Exec", *exec, group);
         else if (entry.flag("DBusActivatable") && entry.get("Name", group) && !entry.get("Exec", group))
-            entry.set("Exec",
-                      fmt::format("gapplication action {} {}", quote_exec_argument(id),
-                                  quote_exec_argument(action)),
-                      group);
+            entry.set(
+                "Exec",
+                formatted("gapplication action {} {}", quote_exec_argument(id), quote_exec_argument(action)),
+                group);
     }
 }
 
@@ -88,7 +90,7 @@ Result<> Router::route_application(DesktopEntry& entry, const std::string& id) {
 
     // Menus hide an entry whose program is missing, which they can no longer tell from Exec.
     const std::string program = split_exec(original)->front();
-    if (entry.value("TryExec").empty() && (program.starts_with('/') || !contains(program, "/")))
+    if (entry.value("TryExec").empty() && (program.starts_with('/') || !program.contains('/')))
         entry.set("TryExec", program);
     // Activation would bypass Exec, and lose the variables of the desktop's own GPU choice.
     if (entry.flag("DBusActivatable"))
@@ -98,7 +100,7 @@ Result<> Router::route_application(DesktopEntry& entry, const std::string& id) {
         return {};
     const std::string actions = entry.value("Actions");
     const bool terminated = actions.empty() || actions.ends_with(';');
-    entry.set("Actions", fmt::format("{}{}{};", actions, terminated ? "" : ";", integrated_action));
+    entry.set("Actions", formatted("{}{}{};", actions, terminated ? "" : ";", integrated_action));
     entry.set("Name", "Launch on the Integrated GPU", action_group(integrated_action));
     entry.set("Exec", *routed(original, "--integrated "), action_group(integrated_action));
     return {};

@@ -21,7 +21,7 @@ std::string fill_template(std::string_view text,
                           std::initializer_list<std::pair<std::string_view, std::string>> values) {
     std::string filled;
     for (const auto& [name, value] : values) {
-        const size_t at = text.find(fmt::format("@{}@", name));
+        const size_t at = text.find(formatted("@{}@", name));
         filled.append(text.substr(0, at)).append(value);
         text.remove_prefix(at + name.size() + 2);
     }
@@ -31,7 +31,7 @@ std::string fill_template(std::string_view text,
 std::string watch_settings(const Strings& watched) {
     Strings lines;
     for (const std::string& path : watched) {
-        if (path != printable(path) || contains(path, "\\"))
+        if (path != printable(path) || path.contains("\\"))
             continue; // A unit file has no way to say it.
         std::string& line = lines.emplace_back("PathChanged=");
         for (const char c : path)

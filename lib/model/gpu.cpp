@@ -1,6 +1,6 @@
 #include "model/gpu.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ bool Connector::is_panel() const {
 }
 
 bool Gpu::usable() const {
-    return !driver.empty() && !contains(driver, "vfio") && driver != "pci-stub" && driver != "pciback";
+    return !driver.empty() && !driver.contains("vfio") && driver != "pci-stub" && driver != "pciback";
 }
 
 bool Gpu::drives_display() const {
@@ -34,12 +34,12 @@ bool Gpu::drives_display() const {
 
 std::string Gpu::render_node() const {
     const auto node =
-        std::ranges::find_if(nodes, [](const std::string& path) { return contains(path, "/render"); });
+        std::ranges::find_if(nodes, [](const std::string& path) { return path.contains("/render"); });
     return node == nodes.end() ? "" : *node;
 }
 
 std::string Gpu::pci_id() const {
-    return fmt::format("{:04x}:{:04x}", vendor_id, device_id);
+    return formatted("{:04x}:{:04x}", vendor_id, device_id);
 }
 
 const Gpu* Snapshot::find(std::string_view address) const {
@@ -53,8 +53,8 @@ const Gpu* Snapshot::default_gpu() const {
 }
 
 bool Snapshot::hybrid() const {
-    return std::ranges::count(gpus, GpuKind::integrated, &Gpu::kind) > 0 &&
-           std::ranges::count(gpus, GpuKind::discrete, &Gpu::kind) > 0;
+    return std::ranges::contains(gpus, GpuKind::integrated, &Gpu::kind) &&
+           std::ranges::contains(gpus, GpuKind::discrete, &Gpu::kind);
 }
 
 bool Snapshot::manages_power_of(const Gpu& gpu) const {

@@ -21,7 +21,7 @@ using Hwdb = Handle<sd_hwdb, sd_hwdb_unref>;
 
 std::string from_hwdb(const Hwdb& hwdb, const Gpu& gpu, const char* key) {
     const char* value = nullptr;
-    const std::string modalias = fmt::format("pci:v{:08X}d{:08X}", gpu.vendor_id, gpu.device_id);
+    const std::string modalias = formatted("pci:v{:08X}d{:08X}", gpu.vendor_id, gpu.device_id);
     return hwdb && sd_hwdb_get(hwdb.get(), modalias.c_str(), key, &value) >= 0 ? value : "";
 }
 

@@ -50,7 +50,7 @@ std::string canonical_address(const std::string& id) {
     if (parts.size() == 2)
         return "0000:" + id;
     if (const auto domain = parts.size() == 3 ? parse_integer<uint32_t>(parts[0], 16) : std::nullopt)
-        return fmt::format("{:04x}:{}:{}", *domain, parts[1], parts[2]);
+        return formatted("{:04x}:{}:{}", *domain, parts[1], parts[2]);
     return id;
 }
 

@@ -28,7 +28,7 @@ constexpr std::array known_models{
 };
 
 bool on_root_bus(const Gpu& gpu) {
-    return contains(gpu.address, "0000:00:");
+    return gpu.address.contains("0000:00:");
 }
 
 // The panel is the surest sign of where the session renders; the firmware's choice is the weakest.

@@ -1,6 +1,6 @@
 #include "policy/nesting.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 namespace gpurun {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::string_view record_name = "GPURUN_STEERING";
 std::string escaped(std::string_view text) {
     std::string result;
     for (const char c : text)
-        result += c == '%' || c == ';' || c == '=' ? fmt::format("%{:02x}", c) : std::string(1, c);
+        result += c == '%' || c == ';' || c == '=' ? formatted("%{:02x}", c) : std::string(1, c);
     return result;
 }
 

@@ -24,8 +24,7 @@ constexpr std::array known_variables{
 // udev's ID_PATH_TAG.
 std::string path_tag(const Gpu& gpu) {
     std::string tag = gpu.address;
-    std::ranges::replace_if(
-        tag, [](char c) { return c == ':' || c == '.'; }, '_');
+    std::ranges::replace_if(tag, [](char c) { return c == ':' || c == '.'; }, '_');
     return (gpu.on_pci ? "pci-" : "platform-") + tag;
 }
 
@@ -58,7 +57,7 @@ Strings inherited_offload(const Environment& environment) {
     for (const auto& [name, nvidia_value] : known_variables) {
         const std::string value = environment.value(name);
         if (!value.empty() && (nvidia_value.empty() || value == nvidia_value))
-            found.push_back(fmt::format("{}={}", name, value));
+            found.push_back(formatted("{}={}", name, value));
     }
     return found;
 }

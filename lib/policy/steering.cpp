@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace gpurun {
 namespace {
@@ -28,11 +29,11 @@ Strings vulkan_drivers(const Gpu& gpu) {
 
 bool mentions_driver_of(const Gpu& gpu, std::string_view text) {
     return std::ranges::any_of(vulkan_drivers(gpu),
-                               [&](const std::string& name) { return contains(lowercase(text), name); });
+                               [&](const std::string& name) { return lowercase(text).contains(name); });
 }
 
 bool is_nvidia_manifest(std::string_view path) {
-    return contains(base_name(path), "nvidia");
+    return base_name(path).contains("nvidia");
 }
 
 void set_list(Environment& environment, std::string_view name, const Strings& items,
@@ -53,7 +54,7 @@ void offload_to_nvidia(const Snapshot& machine, const Gpu& gpu, Environment& env
     // X numbers its offload providers in bus order.
     const auto earlier =
         count([&](const Gpu& other) { return !other.is_default && other.index < gpu.index; });
-    environment.set("__NV_PRIME_RENDER_OFFLOAD_PROVIDER", fmt::format("NVIDIA-G{}", earlier));
+    environment.set("__NV_PRIME_RENDER_OFFLOAD_PROVIDER", formatted("NVIDIA-G{}", earlier));
     if (count([&](const Gpu& other) { return other.device_id == gpu.device_id; }) == 1)
         environment.set("MESA_VK_DEVICE_SELECT", gpu.pci_id());
 }
@@ -69,8 +70,8 @@ void leave_nvidia_display(Strings egl_vendors, Environment& environment) {
 void disable_vulkan_drivers(const Gpu& card, Environment& environment) {
     std::string globs = environment.value(vulkan_disable);
     for (const std::string& name : vulkan_drivers(card))
-        if (!contains(globs, "*" + name + "*"))
-            globs += fmt::format("{}*{}*", globs.empty() ? "" : ",", name);
+        if (!globs.contains("*" + name + "*"))
+            globs += formatted("{}*{}*", globs.empty() ? "" : ",", name);
     if (!globs.empty())
         environment.set(vulkan_disable, globs);
 }

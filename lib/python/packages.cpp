@@ -60,13 +60,13 @@ bool has_gpu_builds(std::string_view package) {
 bool is_gpu_build(const Invocation& python, const std::string& root, std::string_view package) {
     const GpuBuild& build = *find_gpu_build(package);
     for (const std::string_view pattern : split(build.files, " "))
-        if (!python.glob(fmt::format("{}/{}", escape_glob(root), pattern)).empty())
+        if (!python.glob(formatted("{}/{}", escape_glob(root), pattern)).empty())
             return true;
     if (build.settings_file.empty())
         return false;
     constexpr size_t longest_settings = 16384;
     std::string settings =
-        read_start(python.view(), fmt::format("{}/{}", root, build.settings_file), longest_settings)
+        read_start(python.view(), formatted("{}/{}", root, build.settings_file), longest_settings)
             .value_or("");
     std::erase(settings, ' ');
     for (const std::string_view line : split(settings, "\r\n"))

@@ -97,7 +97,7 @@ void PythonProgram::read_main(std::string_view text) {
     PythonSource source = scan_python(text);
     const std::string home =
         main_file_.empty() ? python_.directory() : parent_path(python_.view().real_path(main_file_));
-    if (source.changes_search_path && contains(text, "__file__") && home != "/usr/bin")
+    if (source.changes_search_path && text.contains("__file__") && home != "/usr/bin")
         search_path_.add_local(parent_path(home));
     for (size_t i = 0; i < source.literals.size(); ++i) {
         const std::string& literal = source.literals[i];

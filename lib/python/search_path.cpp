@@ -14,13 +14,12 @@ constexpr size_t metadata_limit = 65536;
 // "python3.11" from the name of an interpreter; a pattern if the name does not tell.
 std::string version_directory(std::string_view interpreter) {
     const std::string_view name = base_name(interpreter);
-    return name.starts_with("python") && contains(name, ".") ? std::string(name) : "python[23]*";
+    return name.starts_with("python") && name.contains('.') ? std::string(name) : "python[23]*";
 }
 
 std::string comparable_name(std::string_view distribution) {
     std::string name = lowercase(distribution);
-    std::ranges::replace_if(
-        name, [](char c) { return c == '-' || c == '.'; }, '_');
+    std::ranges::replace_if(name, [](char c) { return c == '-' || c == '.'; }, '_');
     return name + "_";
 }
 
@@ -60,7 +59,7 @@ void PythonSearchPath::add_prefix(const Invocation& python, const std::string& p
                                   const std::string& version) {
     for (const char* libraries : {"lib", "lib64"})
         for (const std::string& directory :
-             python.glob(fmt::format("{}/{}/{}", escape_glob(prefix), libraries, version)))
+             python.glob(formatted("{}/{}/{}", escape_glob(prefix), libraries, version)))
             for (const char* site : {"/site-packages", "/dist-packages"})
                 add_site(directory + site);
     add_site(prefix + "/lib/python3/dist-packages");
@@ -68,7 +67,7 @@ void PythonSearchPath::add_prefix(const Invocation& python, const std::string& p
 
 void PythonSearchPath::add_site(const std::string& directory) {
     const Strings& names = listing(directory);
-    if (names.empty() || std::ranges::count(roots_, directory, &Root::directory) > 0)
+    if (names.empty() || std::ranges::contains(roots_, directory, &Root::directory))
         return;
     roots_.push_back({directory});
     for (const std::string& name : names) {
@@ -82,7 +81,7 @@ void PythonSearchPath::add_site(const std::string& directory) {
         for (const std::string_view line : split(finder ? "" : std::string_view(text), "\r\n"))
             if (!line.starts_with('#') && !line.starts_with("import"))
                 roots_.push_back(
-                    {line.starts_with('/') ? std::string(line) : fmt::format("{}/{}", directory, line),
+                    {line.starts_with('/') ? std::string(line) : formatted("{}/{}", directory, line),
                      line.starts_with('/')});
     }
 }
@@ -152,7 +151,7 @@ std::string PythonSearchPath::entry_point(std::string_view distribution, std::st
         for (const std::string& name : listing(root.directory)) {
             if (!name.ends_with("-info") || !comparable_name(name).starts_with(wanted))
                 continue;
-            const std::string path = fmt::format("{}/{}/entry_points.txt", root.directory, name);
+            const std::string path = formatted("{}/{}/entry_points.txt", root.directory, name);
             const DesktopEntry points(read_start(view_, path, metadata_limit).value_or(""));
             for (const char* group : {"console_scripts", "gui_scripts"})
                 if (const auto target = points.get(script, group))

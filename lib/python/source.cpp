@@ -81,7 +81,7 @@ private:
                 read_literal(i);
             else if (token.starts_with("sys.path"))
                 result_.changes_search_path = true;
-            else if (contains(token, ".cuda"))
+            else if (token.contains(".cuda"))
                 read_cuda_attribute(token);
         }
     }

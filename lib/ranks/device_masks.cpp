@@ -39,7 +39,7 @@ ComputeDevices apply_mask(std::string_view mask, const ComputeDevices& devices) 
         auto device = named_device(trim(entry), devices);
         if (!device)
             break;
-        if (std::ranges::count(visible, *device) == 0)
+        if (!std::ranges::contains(visible, *device))
             visible.push_back(std::move(*device));
     }
     return visible;

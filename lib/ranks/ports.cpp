@@ -27,7 +27,7 @@ bool is_unused(unsigned port) {
 // Abstract names, like ports, belong to the network namespace and end with their holder.
 UniqueFd hold_name_of(unsigned port) {
     sockaddr_un address{.sun_family = AF_UNIX};
-    fmt::format_to(address.sun_path + 1, "gpurun/port/{}", port);
+    formatted("gpurun/port/{}", port).copy(address.sun_path + 1, sizeof address.sun_path - 1);
     return bound_socket(AF_UNIX, address);
 }
 

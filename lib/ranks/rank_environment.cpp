@@ -1,7 +1,6 @@
 #include "ranks/rank_environment.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "base/format.h"
 
 namespace gpurun {
 namespace {
@@ -26,9 +25,9 @@ void export_rank(const RankPlace& place, const Rendezvous& rendezvous, Environme
     if (rendezvous.host.empty())
         return;
     environment.set("MASTER_ADDR", rendezvous.host);
-    const bool ipv6 = contains(rendezvous.host, ":");
+    const bool ipv6 = rendezvous.host.contains(':');
     const std::string coordinator =
-        fmt::format("{}:{}", ipv6 ? "[" + rendezvous.host + "]" : rendezvous.host, rendezvous.port + 1);
+        formatted("{}:{}", ipv6 ? "[" + rendezvous.host + "]" : rendezvous.host, rendezvous.port + 1);
     environment.set("JAX_COORDINATOR_ADDRESS", coordinator);
     if (rendezvous.host == loopback_address)
         environment.set("JAX_COORDINATOR_BIND_ADDRESS", coordinator);
@@ -63,7 +62,7 @@ void export_rank_cards(const RankPlace& place, size_t cards, Environment& enviro
     if (own.empty())
         return;
     set_number(environment, "GPURUN_DEVICE", own.front());
-    environment.set("JAX_LOCAL_DEVICE_IDS", fmt::format("{}", fmt::join(own, ",")));
+    environment.set("JAX_LOCAL_DEVICE_IDS", join_formatted(own, ","));
     if (place.local_size > cards)
         limit_preallocation(environment);
 }

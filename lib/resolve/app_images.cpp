@@ -20,7 +20,7 @@ std::string find_packed_program(const AppImage& image, const std::string& comman
     for (const auto& [path, file] : image.files()) {
         const std::string_view name = base_name(path);
         const bool named = !command.empty() && name.starts_with(command) && name != "AppRun";
-        if (contains(name, ".so") || (!named && contains(path, "/") && base_name(parent_path(path)) != "bin"))
+        if (name.contains(".so") || (!named && path.contains('/') && base_name(parent_path(path)) != "bin"))
             continue;
         const std::pair rank(int(named) + int(named && name == command), image.size(path));
         if (rank > best_rank && image.read(path, 0, SELFMAG) == ELFMAG) {
@@ -61,7 +61,7 @@ ImageIndex index_image(UniqueFd file, int program_copy) {
     ImageIndex index;
     for (const auto& [path, unused] : image->files()) {
         index.paths.push_back(path);
-        if (index.entry_name.empty() && !contains(path, "/") && path.ends_with(".desktop"))
+        if (index.entry_name.empty() && !path.contains('/') && path.ends_with(".desktop"))
             index.entry_name = path;
     }
     index.entry_text = image->read(index.entry_name, 0, DesktopEntry::size_limit);
@@ -105,7 +105,7 @@ void examine_app_image(const std::string& path, const ImageIndex& index, View& v
         resolution.packed_elf_files.push_back({index.program, std::move(copy)});
     else
         resolution.evidence.problems.push_back(
-            fmt::format("cannot unpack {} from {}: {}", index.program, path, read.error().message));
+            formatted("cannot unpack {} from {}: {}", index.program, path, read.error().message));
 }
 
 } // namespace
@@ -116,7 +116,7 @@ Trail follow_app_image(Trail trail, const Invocation& call, const Strings& links
     trail.evidence.identity.executable.clear();
     auto index = read_image(call.view(), links.back());
     if (!index) {
-        trail.note(fmt::format("cannot look into {}: {}", links.back(), index.error().message));
+        trail.note(formatted("cannot look into {}: {}", links.back(), index.error().message));
         return trail;
     }
     if (const std::string& name = index->entry_name; !name.empty()) {

@@ -54,7 +54,7 @@ Trail follow_desktop_file(Trail trail, const Invocation& call, const std::string
     const auto words =
         trail.desktop_entry ? split_exec(trail.desktop_entry->value("Exec")) : fail("it is unreadable");
     if (!words) {
-        trail.note(fmt::format("cannot follow {}: {}", path, words.error().message));
+        trail.note(formatted("cannot follow {}: {}", path, words.error().message));
         return trail;
     }
     Invocation inner = call.with(without_field_codes(*words));
@@ -76,10 +76,10 @@ std::optional<Trail> follow_entry_launcher(Trail trail, const Invocation& call) 
                    : std::nullopt;
     for (const std::string& directory : entry_directories(call))
         if (const auto path =
-                fmt::format("{}/{}{}", directory, name, name.ends_with(".desktop") ? "" : ".desktop");
+                formatted("{}/{}{}", directory, name, name.ends_with(".desktop") ? "" : ".desktop");
             call.view().is_file(path))
             return follow_desktop_file(std::move(trail), call, path);
-    trail.note(fmt::format("there is no desktop entry {}", name));
+    trail.note(formatted("there is no desktop entry {}", name));
     return trail;
 }
 

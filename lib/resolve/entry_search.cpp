@@ -31,11 +31,10 @@ public:
                 std::string id = id_prefix + std::string(name.substr(0, name.size() - suffix.size()));
                 if (ids_.insert(id).second &&
                     mentions_a_name(text_of(dirfd(listing.get()), *file, directory)))
-                    found_.push_back({std::move(id), fmt::format("{}/{}", directory, name)});
+                    found_.push_back({std::move(id), formatted("{}/{}", directory, name)});
             } else if ((file->d_type == DT_DIR || file->d_type == DT_UNKNOWN) && !name.starts_with('.') &&
                        depth < deepest) {
-                search(fmt::format("{}/{}", directory, name), fmt::format("{}{}-", id_prefix, name),
-                       depth + 1);
+                search(formatted("{}/{}", directory, name), formatted("{}{}-", id_prefix, name), depth + 1);
             }
         }
     }
@@ -71,8 +70,8 @@ private:
 
     static bool has_word(std::string_view line, std::string_view word) {
         for (size_t at = line.find(word, 1); at != std::string_view::npos; at = line.find(word, at + 1))
-            if (contains("= \t/\"'\\", line.substr(at - 1, 1)) &&
-                contains(" \t\r\"';\\", line.substr(at + word.size(), 1)))
+            if (std::string_view("= \t/\"'\\").contains(line.substr(at - 1, 1)) &&
+                std::string_view(" \t\r\"';\\").contains(line.substr(at + word.size(), 1)))
                 return true;
         return false;
     }
@@ -115,7 +114,7 @@ std::optional<Strings> arguments_for(const Trail& trail, const Invocation& call,
     Strings arguments;
     std::copy_if(other.argv.begin() + 1, other.argv.end(), std::back_inserter(arguments),
                  [&](const std::string& word) {
-                     return std::ranges::count(started.argv, word) > 0 && !word.starts_with("@@");
+                     return std::ranges::contains(started.argv, word) && !word.starts_with("@@");
                  });
     return arguments;
 }
@@ -131,10 +130,10 @@ std::optional<EntryMatch> match_entry(const Trail& trail, const Invocation& call
     for (const std::string& argument : *arguments) {
         call.view().inputs().telling_fragments.insert(lowercase(argument));
         const bool given =
-            std::ranges::count(call.argv, argument) + std::ranges::count(trail.argv, argument) > 0;
+            std::ranges::count(call.argv, argument) + std::ranges::contains(trail.argv, argument);
         shared += size_t(given);
         only_switches &=
-            given || (argument.starts_with('-') && (!contains(argument, "=") || argument.ends_with('=')));
+            given || (argument.starts_with('-') && (!argument.contains('=') || argument.ends_with('=')));
     }
     // Entries like `steam steam://rungameid/1` and `xterm -e top` describe something else than their program.
     const std::string id = lowercase(file.id);

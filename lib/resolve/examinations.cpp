@@ -12,14 +12,15 @@ constexpr std::string_view gpu_words[] = {"cuda", "cuvid", "gpu",   "hip",    "h
                                           "-ngl", "nvdec", "nvenc", "opencl", "optix"};
 
 bool mentions_gpu(const std::string& argument) {
-    return std::ranges::any_of(gpu_words, std::bind_front(contains, lowercase(argument)));
+    return std::ranges::any_of(
+        gpu_words, [lower = lowercase(argument)](std::string_view word) { return lower.contains(word); });
 }
 
 // A directory that the wrappers, and not the user, have brought in.
 void add_named_directory(const Invocation& call, const std::string& word, Resolution& resolution) {
     constexpr size_t most_directories = 16;
     if (word.starts_with('/') && is_known(word) && resolution.directories.size() < most_directories &&
-        std::ranges::count(call.view().argv(), word) == 0 && call.view().is_directory(call.locate(word)))
+        !std::ranges::contains(call.view().argv(), word) && call.view().is_directory(call.locate(word)))
         add_once(resolution.directories, call.locate(word));
 }
 
@@ -48,10 +49,10 @@ void examine_arguments(const Invocation& call, Resolution& resolution) {
         const bool telling = mentions_gpu(argv[i]);
         if (telling)
             resolution.facts.push_back(
-                {Source::arguments, lowercase(fmt::format("{}:{}", program, argv[i])), argv[i]});
+                {Source::arguments, lowercase(formatted("{}:{}", program, argv[i])), argv[i]});
         if (i + 1 < argv.size() && argv[i].starts_with('-') && (telling || mentions_gpu(argv[i + 1])))
             resolution.facts.push_back({Source::arguments,
-                                        lowercase(fmt::format("{}:{}={}", program, argv[i], argv[i + 1])),
+                                        lowercase(formatted("{}:{}={}", program, argv[i], argv[i + 1])),
                                         argv[i] + " " + argv[i + 1]});
     }
 }

@@ -10,7 +10,7 @@ namespace {
 // The directory with the metadata and files of the first installation that has `ref`. Empty if none does.
 std::string find_deployment(const Invocation& call, const std::string& ref,
                             std::span<const std::string> options) {
-    const auto has = [&](const char* option) { return std::ranges::find(options, option) != options.end(); };
+    const auto has = [&](const char* option) { return std::ranges::contains(options, option); };
     Strings installations;
     if (!has("--system"))
         installations.push_back(
@@ -19,7 +19,7 @@ std::string find_deployment(const Invocation& call, const std::string& ref,
         installations.push_back(call.variable("FLATPAK_SYSTEM_DIR").value_or("/var/lib/flatpak"));
     for (const std::string& installation : installations)
         for (const std::string& metadata :
-             call.glob(fmt::format("{}/{}/active/metadata", escape_glob(installation), ref)))
+             call.glob(formatted("{}/{}/active/metadata", escape_glob(installation), ref)))
             return call.view().real_path(parent_path(metadata));
     return "";
 }
@@ -32,11 +32,10 @@ std::string find_application(const Invocation& call, size_t index, const std::st
     const std::string branch =
         has_branch ? std::string(base_name(ref)) : option_value(call.argv, index, "--branch");
     const std::string current =
-        branch.empty() ? find_deployment(call, fmt::format("app/{}/current", escape_glob(id)), options) : "";
+        branch.empty() ? find_deployment(call, formatted("app/{}/current", escape_glob(id)), options) : "";
     return current.empty()
-               ? find_deployment(call,
-                                 fmt::format("app/{}/*/{}", escape_glob(id), branch.empty() ? "*" : branch),
-                                 options)
+               ? find_deployment(
+                     call, formatted("app/{}/*/{}", escape_glob(id), branch.empty() ? "*" : branch), options)
                : current;
 }
 
@@ -84,7 +83,7 @@ std::optional<Trail> follow_flatpak(Trail trail, const Invocation& call) {
     for (const char* tree : {"export", "files"})
         if (!trail.desktop_entry)
             adopt_entry(trail, call.view(),
-                        fmt::format("{}/{}/share/applications/{}.desktop", deployment, tree, id));
+                        formatted("{}/{}/share/applications/{}.desktop", deployment, tree, id));
     Invocation inner = inside_flatpak(call, deployment, *metadata).from_argument(index);
     inner.argv[0] = option_value(call.argv, index, "--command");
     if (inner.argv[0].empty())

@@ -6,6 +6,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace gpurun {
 namespace {
@@ -81,7 +82,7 @@ private:
             return beyond;
         beyond.ignores_arguments = false;
         if (links_.empty())
-            beyond.note(fmt::format("cannot find {}", call_.argv[0]));
+            beyond.note(formatted("cannot find {}", call_.argv[0]));
         else
             beyond.arrive_in(executable_of(call_), links_, call_);
         return beyond;
@@ -90,10 +91,10 @@ private:
     Trail by_content() {
         const std::string& path = call_.argv[0];
         if (!exists_) {
-            trail_.note(is_known(path) ? fmt::format("cannot find {}", path)
+            trail_.note(is_known(path) ? formatted("cannot find {}", path)
                                        : "cannot tell a program's name without running the script");
         } else if (links_.empty()) {
-            stop_at({path}, fmt::format("{} is a link that leads nowhere, or in a circle", path));
+            stop_at({path}, formatted("{} is a link that leads nowhere, or in a circle", path));
         } else if (!start_) {
             stop_at(links_, start_.error().message);
         } else if (path.ends_with(".desktop")) {
@@ -107,7 +108,7 @@ private:
             trail_.pass(links_);
             return or_else_here(follow(trail_, call_.with(std::move(argv))));
         } else {
-            stop_at(links_, fmt::format("{} is neither a program nor a script", path));
+            stop_at(links_, formatted("{} is neither a program nor a script", path));
         }
         return std::move(trail_);
     }
@@ -115,17 +116,16 @@ private:
     // What the kernel, binfmt_misc or execvp would put in front of the file.
     Strings interpreter_command() {
         const std::string_view start = without_bom(*start_);
-        if (start.starts_with("MZ") &&
-            (contains(start, {"\0", 1}) || lowercase(links_.back()).ends_with(".exe")))
+        if (start.starts_with("MZ") && (start.contains('\0') || lowercase(links_.back()).ends_with(".exe")))
             return {"wine"};
         if (start.starts_with("PK\3\4"))
             return {"java", "-jar"};
         if (!start.starts_with("#!"))
-            return start.empty() || contains(start, {"\0", 1}) ? Strings{} : Strings{"/bin/sh"};
+            return start.empty() || start.contains('\0') ? Strings{} : Strings{"/bin/sh"};
         const std::string_view line = start.substr(0, start.find('\n'));
         if (line.ends_with('\r'))
             trail_.note(
-                fmt::format("{} has Windows line endings, which its interpreter may refuse", links_.back()));
+                formatted("{} has Windows line endings, which its interpreter may refuse", links_.back()));
         const std::string_view words = trim(line.substr(2));
         const size_t blank = std::min(words.find_first_of(" \t"), words.size());
         Strings argv{std::string(words.empty() ? "/bin/sh" : words.substr(0, blank))};

@@ -75,10 +75,10 @@ private:
         const auto file = MappedFile::map(call_.view().open_file(path));
         const Result<Jar> jar = file ? parse_jar(file->bytes(), most_entries) : fail(file.error());
         if (!jar)
-            return problems_.push_back(fmt::format("cannot read {} as a jar: {}", path, jar.error().message));
+            return problems_.push_back(formatted("cannot read {} as a jar: {}", path, jar.error().message));
         entries_ += jar->entries_read;
         for (const std::string& package : jar->packages)
-            facts_.push_back({Source::java_packages, package, fmt::format("{} in {}", package, name)});
+            facts_.push_back({Source::java_packages, package, formatted("{} in {}", package, name)});
         if (program_.empty() &&
             (main_class_.empty() || jar->packages.contains(main_class_.substr(0, main_class_.rfind('.')))))
             program_ = path;
@@ -92,12 +92,12 @@ private:
     void read_directory(const std::string& directory) {
         std::string file = main_class_;
         std::ranges::replace(file, '.', '/');
-        file = fmt::format("{}/{}.class", directory, file);
+        file = formatted("{}/{}.class", directory, file);
         if (program_.empty() && call_.view().is_file(file))
             program_ = file;
         for (const std::string_view domain : {"com", "org"})
-            for (const std::string& name : call_.view().list(fmt::format("{}/{}", directory, domain)))
-                facts_.push_back({Source::java_packages, fmt::format("{}.{}", domain, name)});
+            for (const std::string& name : call_.view().list(formatted("{}/{}", directory, domain)))
+                facts_.push_back({Source::java_packages, formatted("{}.{}", domain, name)});
     }
 
     const Invocation& call_;
@@ -117,16 +117,16 @@ Trail follow_java(Trail trail, const Invocation& call) {
     const Invocation java = call.with(with_argument_files(call));
     const Strings& argv = java.argv;
     const std::string valued =
-        fmt::format("{} {} --add-* --patch-module --limit-modules --enable-native-access", class_path_options,
-                    module_path_options);
+        formatted("{} {} --add-* --patch-module --limit-modules --enable-native-access", class_path_options,
+                  module_path_options);
     size_t main = 1;
     while (main < argv.size() && (argv[main].starts_with('-') || !is_known(argv[main])))
-        main += is_listed(valued, argv[main]) && !contains(argv[main], "=") ? 2 : 1;
+        main += is_listed(valued, argv[main]) && !argv[main].contains('=') ? 2 : 1;
     if (main >= argv.size())
         return trail;
 
     const auto options = std::span(argv).first(main);
-    const bool runs_jar = std::ranges::find(options, "-jar") != options.end();
+    const bool runs_jar = std::ranges::contains(options, "-jar");
     if (runs_jar && find_operand(trail, java, argv[main]).empty())
         return trail;
     std::string list = runs_jar ? argv[main] : option_value(argv, main, class_path_options);

@@ -22,7 +22,7 @@ void examine_python(const std::shared_ptr<PythonProgram>& program, const Invocat
 // The nearest `name` in the working directory or above it.
 std::string find_upwards(const Invocation& call, std::string_view name) {
     for (std::string directory = call.directory(); is_known(directory); directory = parent_path(directory)) {
-        if (std::string path = fmt::format("{}/{}", directory, name); call.view().status(path))
+        if (std::string path = formatted("{}/{}", directory, name); call.view().status(path))
             return path;
         if (directory.size() <= 1)
             break;
@@ -63,7 +63,7 @@ std::optional<Trail> follow_conda(Trail trail, const Invocation& call) {
     if (call.argv.size() < 2 || call.argv[1] != "run")
         return std::nullopt;
     constexpr std::string_view selectors = "-n --name -p --prefix";
-    const size_t index = skip_options(call.argv, 2, fmt::format("{} --cwd", selectors));
+    const size_t index = skip_options(call.argv, 2, formatted("{} --cwd", selectors));
     const std::string name = option_value(call.argv, index, selectors);
     return follow_in_environment(std::move(trail), call.from_argument(index),
                                  name.empty() ? "" : find_conda_environment(call, name));
@@ -95,8 +95,7 @@ std::optional<Trail> follow_pyenv(Trail trail, const Invocation& call) {
     }
     const auto names = split(versions, ": \r\n");
     const Strings installed =
-        names.empty() ? Strings{}
-                      : call.glob(escape_glob(fmt::format("{}/versions/{}", root, names[0])) + "*");
+        names.empty() ? Strings{} : call.glob(escape_glob(formatted("{}/versions/{}", root, names[0])) + "*");
     return follow_in_environment(std::move(trail), call.from_argument(2),
                                  installed.empty() ? "/usr" : installed.front());
 }

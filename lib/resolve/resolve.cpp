@@ -14,11 +14,11 @@ Result<> check_startable(const Invocation& call) {
     const auto status = path.empty() ? std::nullopt : call.view().status(path);
     if (path.empty())
         return fail(Error{
-            fmt::format("{}: {}", name, contains(name, "/") ? "no such file" : "command not found"), ENOENT});
+            formatted("{}: {}", name, name.contains('/') ? "no such file" : "command not found"), ENOENT});
     if (status && S_ISDIR(status->st_mode))
-        return fail(Error{fmt::format("{}: is a directory", name), EACCES});
+        return fail(Error{formatted("{}: is a directory", name), EACCES});
     if (status && S_ISREG(status->st_mode) && (status->st_mode & 0111) == 0 && !path.ends_with(".desktop"))
-        return fail(Error{fmt::format("{}: not executable; chmod +x would make it so", path), EACCES});
+        return fail(Error{formatted("{}: not executable; chmod +x would make it so", path), EACCES});
     return {};
 }
 

@@ -21,8 +21,8 @@ ShellCommand parse_shell_command(const Strings& argv) {
         if (option == "--" || option == "-")
             break;
         const bool is_long = option.starts_with("--");
-        command.inline_code |= is_long ? option == "--command" : contains(option, "c");
-        command.reads_input |= !is_long && contains(option, "s");
+        command.inline_code |= is_long ? option == "--command" : option.contains('c');
+        command.reads_input |= !is_long && option.contains('s');
         i += size_t(is_long ? is_listed("--rcfile --init-file", option)
                             : option.ends_with('o') || option.ends_with('O'));
     }
@@ -57,7 +57,7 @@ Invocation with_likely_program(Invocation call, const std::string& script) {
             return is_listed("-jar -cp -classpath", word);
         }))
         name = "java";
-    if (is_known(name) || base_name(name) == unknown_text || !contains(name, "/"))
+    if (is_known(name) || base_name(name) == unknown_text || !name.contains('/'))
         return call;
     std::string pattern = escape_glob(
         name.starts_with(unknown_mark) ? parent_path(script) + name.substr(name.find('/')) : name);
@@ -126,7 +126,7 @@ Trail follow_shell(Trail trail, const Invocation& call) {
         return follow_source(std::move(trail), shell.argv.empty() ? call.with({call.argv[0]}) : shell,
                              operand, true);
     }
-    const bool searches = !contains(operand, "/") && !call.view().status(call.locate(operand));
+    const bool searches = !operand.contains('/') && !call.view().status(call.locate(operand));
     const std::string searched = searches ? call.find_program(operand) : "";
     const Strings links = find_operand(trail, call, searched.empty() ? operand : searched);
     if (links.empty())

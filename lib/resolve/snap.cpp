@@ -42,7 +42,7 @@ std::string with_snap_directory(std::string text, const std::string& directory) 
 Invocation inside_snap(const Invocation& call, const std::string& directory, const std::string& libraries) {
     Invocation inner = call;
     inner.set("SNAP", directory);
-    inner.prepend("PATH", fmt::format("{0}/usr/bin:{0}/bin:{0}/usr/games:{0}", directory));
+    inner.prepend("PATH", formatted("{0}/usr/bin:{0}/bin:{0}/usr/games:{0}", directory));
     Strings paths{with_snap_directory(libraries, directory), directory + "/lib", directory + "/usr/lib"};
     std::ranges::move(call.glob(escape_glob(directory) + "/usr/lib/*-linux-gnu*"), std::back_inserter(paths));
     std::erase_if(paths, [](const std::string& path) { return path.empty(); });
@@ -68,16 +68,16 @@ std::optional<Trail> follow_snap(Trail trail, const Invocation& call) {
     for (const std::string& mounts :
          {by_link ? parent_path(parent_path(call.argv[0])) : "/snap", std::string("/var/lib/snapd/snap")})
         if (directory.empty())
-            directory = call.view().real_path(fmt::format("{}/{}/current", mounts, snap));
+            directory = call.view().real_path(formatted("{}/{}/current", mounts, snap));
     const std::string manifest =
         read_start(call.view(), directory + "/meta/snap.yaml", DesktopEntry::size_limit).value_or("");
     const auto command = split_exec(yaml_value(manifest, {"apps", app, "command"}));
     if (directory.empty() || !command) {
-        trail.note(fmt::format("cannot find the command of the snap {}", whole_name));
+        trail.note(formatted("cannot find the command of the snap {}", whole_name));
         return trail;
     }
     if (!trail.desktop_entry)
-        adopt_entry(trail, call.view(), fmt::format("{}/meta/gui/{}.desktop", directory, app),
+        adopt_entry(trail, call.view(), formatted("{}/meta/gui/{}.desktop", directory, app),
                     snap + "_" + app);
 
     Invocation inner = inside_snap(call, directory, yaml_value(manifest, {"environment", "LD_LIBRARY_PATH"}))
@@ -86,7 +86,7 @@ std::optional<Trail> follow_snap(Trail trail, const Invocation& call) {
     for (const std::string& word : *command)
         if (!words.empty() || !word.ends_with("desktop-launch") || command->size() == 1)
             words.push_back(with_snap_directory(word, directory));
-    if (!words.empty() && !words[0].starts_with('/') && contains(words[0], "/"))
+    if (!words.empty() && !words[0].starts_with('/') && words[0].contains('/'))
         words[0] = directory + "/" + words[0];
     inner.argv.insert(inner.argv.begin(), words.begin(), words.end());
     return follow(std::move(trail), inner);

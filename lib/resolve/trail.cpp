@@ -1,11 +1,12 @@
 #include "resolve/trail.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace gpurun {
 
 void Trail::found(std::string signal, std::string detail) {
-    if (std::ranges::count(evidence.findings, signal, &Sighting::signal) == 0)
+    if (!std::ranges::contains(evidence.findings, signal, &Sighting::signal))
         evidence.findings.push_back({std::move(signal), std::move(detail)});
 }
 
@@ -30,7 +31,7 @@ void Trail::arrive(const Strings& links, const Invocation& call, Examination exa
     };
     for (const char* name : {"__NV_PRIME_RENDER_OFFLOAD", "DRI_PRIME"})
         if (sets(name) == "1")
-            found("wrapper-offloads", fmt::format("{}=1", name));
+            found("wrapper-offloads", formatted("{}=1", name));
 }
 
 void Trail::arrive_in(const std::string& interpreter, const Strings& links, const Invocation& call,
@@ -45,8 +46,8 @@ Strings find_operand(Trail& trail, const Invocation& call, const std::string& pa
     if (!links.empty() && call.view().is_file(links.back()))
         return links;
     if (is_known(path))
-        trail.note(fmt::format("cannot read {}: {}", path,
-                               links.empty() ? "no such file, or a loop of links" : "not a regular file"));
+        trail.note(formatted("cannot read {}: {}", path,
+                             links.empty() ? "no such file, or a loop of links" : "not a regular file"));
     return {};
 }
 

@@ -4,6 +4,7 @@
 #include "resolve/trail.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace gpurun {
 namespace {
@@ -14,7 +15,7 @@ std::string entry_in_any_case(const std::string& directory, const Strings& names
     const auto found = std::ranges::find_if(names, [&](const std::string& name) {
         return name.size() == lower.size() && lowercase(name) == lower;
     });
-    return found == names.end() ? "" : fmt::format("{}/{}", directory == "/" ? "" : directory, *found);
+    return found == names.end() ? "" : formatted("{}/{}", directory == "/" ? "" : directory, *found);
 }
 
 std::string find_in_any_case(View& view, const std::string& path) {
@@ -106,7 +107,7 @@ void examine_windows_program(const std::string& path, View& view, Resolution& re
         const auto image = read_pe(view, files[i]);
         if (!image) {
             resolution.evidence.problems.push_back(
-                fmt::format("cannot read {} as a Windows program: {}", files[i], image.error().message));
+                formatted("cannot read {} as a Windows program: {}", files[i], image.error().message));
             continue;
         }
         if (i == 0 && !image->discrete_request.empty())
@@ -115,7 +116,7 @@ void examine_windows_program(const std::string& path, View& view, Resolution& re
             resolution.facts.push_back({Source::calls, function});
         for (const std::string& library : image->libraries) {
             resolution.facts.push_back(
-                {Source::windows_imports, library, fmt::format("{} in {}", library, name)});
+                {Source::windows_imports, library, formatted("{} in {}", library, name)});
             if (std::string own = entry_in_any_case(directory, neighbours, library);
                 !own.empty() && !is_general_dll(library))
                 add_once(files, std::move(own));

@@ -108,14 +108,14 @@ std::optional<Trail> follow_env(Trail trail, const Invocation& call) {
         const size_t name_end =
             is_long ? option.find('=') : std::min(option.find_first_of("uCSa"), option.size()) + 1;
         const std::string name = option.substr(0, name_end);
-        if (option == "-" || option == "--ignore-environment" || (!is_long && contains(name, "i")))
+        if (option == "-" || option == "--ignore-environment" || (!is_long && name.contains('i')))
             inner.clear_environment();
         const char letter = !is_long                   ? name.back()
                             : name == "--unset"        ? 'u'
                             : name == "--chdir"        ? 'C'
                             : name == "--split-string" ? 'S'
                                                        : '-';
-        if (!contains("uCSa", {&letter, 1}))
+        if (!std::string_view("uCSa").contains(letter))
             continue;
         const std::string value = name_end < option.size() ? option.substr(name_end + size_t(is_long))
                                   : i + 1 < argv.size()    ? argv[++i]

@@ -1,6 +1,6 @@
 #include "rules/rule.h"
 
-#include <fmt/ranges.h>
+#include "base/format.h"
 
 #include <algorithm>
 
@@ -40,22 +40,22 @@ Result<> read_entry(Draft& draft, const TomlEntry& entry) {
         return store(draft.supply, parse_choice<Supply>(entry.value, supply_words));
     if (entry.key == "weak")
         return store(draft.weak, parse_boolean(entry.value));
-    return fail("unknown key; a rule has {}, gpu, on, weak", fmt::join(match_words, ", "));
+    return fail("unknown key; a rule has {}, gpu, on, weak", join_formatted(match_words, ", "));
 }
 
 std::optional<Draft> read_draft(const TomlSection& section, ConfigFile& file) {
     Draft draft;
     for (const TomlEntry& entry : section.entries) {
         if (const auto read = read_entry(draft, entry); !read) {
-            file.warn(entry.line, fmt::format("{}: {}", entry.key, read.error().message));
+            file.warn(entry.line, formatted("{}: {}", entry.key, read.error().message));
             return std::nullopt;
         }
     }
     if (draft.conditions.empty())
-        file.warn(section.line, fmt::format("the rule needs one of {}", fmt::join(match_words, ", ")));
+        file.warn(section.line, formatted("the rule needs one of {}", join_formatted(match_words, ", ")));
     else if (!draft.target)
         file.warn(section.line,
-                  fmt::format("the rule needs gpu = \"{}\"", fmt::join(target_words, "\" or \"")));
+                  formatted("the rule needs gpu = \"{}\"", join_formatted(target_words, "\" or \"")));
     else
         return draft;
     return std::nullopt;
@@ -64,19 +64,19 @@ std::optional<Draft> read_draft(const TomlSection& section, ConfigFile& file) {
 } // namespace
 
 std::string_view to_string(Match match) {
-    return match_words.at(static_cast<size_t>(match));
+    return match_words.at(std::to_underlying(match));
 }
 
 std::string_view to_string(Target target) {
-    return target_words.at(static_cast<size_t>(target));
+    return target_words.at(std::to_underlying(target));
 }
 
 std::string_view to_string(Supply supply) {
-    return supply_words.at(static_cast<size_t>(supply));
+    return supply_words.at(std::to_underlying(supply));
 }
 
 std::string_view to_string(Layer layer) {
-    return std::array{"user", "system", "built-in"}.at(static_cast<size_t>(layer));
+    return std::array{"user", "system", "built-in"}.at(std::to_underlying(layer));
 }
 
 bool Condition::operator==(const Condition& other) const {
@@ -97,7 +97,7 @@ Result<Condition> make_condition(Match match, std::string_view pattern, Supply s
     if (match == Match::path && !pattern.starts_with('/') && !pattern.starts_with("~/") &&
         !pattern.starts_with('*'))
         return fail("the path \"{}\" must start with /, ~/ or *", pattern);
-    if (match != Match::path && contains(pattern, "/"))
+    if (match != Match::path && pattern.contains('/'))
         return fail("\"{}\" has a slash, so it can only be matched as a path", pattern);
     if (match == Match::steam && pattern.find_first_not_of("0123456789*?") != std::string_view::npos)
         return fail("\"{}\" is not a Steam id, the number in the game's store address", pattern);
@@ -105,9 +105,8 @@ Result<Condition> make_condition(Match match, std::string_view pattern, Supply s
 }
 
 std::string to_string(const Condition& condition) {
-    std::string text = fmt::format("{} \"{}\"", to_string(condition.match), condition.pattern);
-    return condition.supply == Supply::any ? text
-                                           : fmt::format("{} on {}", text, to_string(condition.supply));
+    std::string text = formatted("{} \"{}\"", to_string(condition.match), condition.pattern);
+    return condition.supply == Supply::any ? text : formatted("{} on {}", text, to_string(condition.supply));
 }
 
 std::vector<Rule> parse_rules(ConfigFile& file, Layer layer) {
@@ -115,7 +114,7 @@ std::vector<Rule> parse_rules(ConfigFile& file, Layer layer) {
     for (const TomlSection& section : file.sections) {
         if (section.name != "rule") {
             file.warn(section.line,
-                      fmt::format("unknown section \"{}\"; a rule starts with [[rule]]", section.name));
+                      formatted("unknown section \"{}\"; a rule starts with [[rule]]", section.name));
             continue;
         }
         auto draft = read_draft(section, file);

@@ -39,7 +39,7 @@ public:
         add(Match::steam, identity.steam_id);
     }
 
-    Strings& of(Match match) { return labels_.at(static_cast<size_t>(match)); }
+    Strings& of(Match match) { return labels_.at(std::to_underlying(match)); }
 
 private:
     void add(Match match, std::string_view label) {
@@ -95,7 +95,7 @@ RuleSet RuleSet::load(const Environment& environment) {
             continue;
         set.sources_.push_back(directory);
         if (access(directory.c_str(), R_OK | X_OK) != 0 && errno == EACCES && path_exists(directory))
-            set.warnings_.push_back(fail_errno(EACCES, "cannot read {}", directory).value().message);
+            set.warnings_.push_back(fail_errno(EACCES, "cannot read {}", directory).error().message);
         for (const std::string& path : rule_files(directory)) {
             set.sources_.push_back(path);
             set.add(read_config_file(path), layer, environment.value("HOME"));

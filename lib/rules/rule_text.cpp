@@ -144,18 +144,18 @@ Result<RuleEdit> change_rules(const std::string& path, std::string text, const C
 Result<std::string> append_rule(const std::string& path, std::string text, const Condition& condition,
                                 Target target) {
     const RuleText before(path, text);
-    const std::string_view newline = contains(text, "\r\n") ? "\r\n" : "\n";
+    const std::string_view newline = text.contains("\r\n") ? "\r\n" : "\n";
     const auto add_line = [&](std::string_view line) { text.append(line).append(newline); };
     if (text.empty())
-        add_line(fmt::format("version = {}", config_format_version));
+        add_line(formatted("version = {}", config_format_version));
     if (!text.ends_with('\n'))
         add_line("");
     add_line("");
     add_line("[[rule]]");
-    add_line(fmt::format("{} = {}", to_string(condition.match), toml_quote(condition.pattern)));
+    add_line(formatted("{} = {}", to_string(condition.match), toml_quote(condition.pattern)));
     if (condition.supply != Supply::any)
-        add_line(fmt::format("on = \"{}\"", to_string(condition.supply)));
-    add_line(fmt::format("gpu = \"{}\"", to_string(target)));
+        add_line(formatted("on = \"{}\"", to_string(condition.supply)));
+    add_line(formatted("gpu = \"{}\"", to_string(target)));
 
     if (text.size() > config_size_limit)
         return fail("{} would grow past the limit of {} bytes; move rules to another file", path,

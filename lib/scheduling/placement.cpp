@@ -26,7 +26,7 @@ bool is_large_enough(const Slot& slot, const Demand& demand) {
 constexpr int farthest = 16;
 
 int link_distance(const Slot& a, const Slot& b) {
-    if ((a.on_nvswitch && b.on_nvswitch) || std::ranges::count(a.nvlink_peers, b.address) > 0)
+    if ((a.on_nvswitch && b.on_nvswitch) || std::ranges::contains(a.nvlink_peers, b.address))
         return 0;
     if (a.numa_node != b.numa_node)
         return farthest;
@@ -42,7 +42,6 @@ struct PlacementCost {
     unsigned sharers = 0;
     int links_cut = 0; // How near the chosen are to the cards that stay free, which a later job could use.
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
     auto operator<=>(const PlacementCost&) const = default;
 };
 
@@ -57,7 +56,7 @@ PlacementCost cost_of(std::span<const Slot> slots, const SlotIndexes& free, cons
         for (const size_t other : free) {
             if (other == index)
                 continue;
-            if (std::ranges::count(chosen, other) > 0)
+            if (std::ranges::contains(chosen, other))
                 cost.distance += link_distance(slot, slots[other]);
             else
                 cost.links_cut += farthest - link_distance(slot, slots[other]);
@@ -108,8 +107,8 @@ Candidates find_candidates(std::span<const Slot> slots, const Demand& demand) {
 }
 
 std::string describe_demand(size_t count, uint64_t memory_bytes) {
-    return fmt::format("{} GPU{}{}", count == 0 ? "all" : std::to_string(count), count == 1 ? "" : "s",
-                       memory_bytes > 0 ? " with " + format_size(memory_bytes) : "");
+    return formatted("{} GPU{}{}", count == 0 ? "all" : std::to_string(count), count == 1 ? "" : "s",
+                     memory_bytes > 0 ? " with " + format_size(memory_bytes) : "");
 }
 
 Result<> check_feasible(std::span<const Slot> slots, const Demand& demand) {
@@ -122,17 +121,17 @@ Result<> check_feasible(std::span<const Slot> slots, const Demand& demand) {
         if (!is_allowed(slot, demand))
             continue;
         if (!slot.error.empty())
-            causes.push_back(fmt::format("{} has failed: {}", slot.address, slot.error));
+            causes.push_back(formatted("{} has failed: {}", slot.address, slot.error));
         else if (slot.instance > 0 && candidates.needed > 1)
-            causes.push_back(fmt::format("{} is split into MIG instances, one to a job", slot.address));
+            causes.push_back(formatted("{} is split into MIG instances, one to a job", slot.address));
         else if (!is_large_enough(slot, demand) && slot.total_bytes == 0)
-            causes.push_back(fmt::format("the driver does not report the memory of {}", slot.address));
+            causes.push_back(formatted("the driver does not report the memory of {}", slot.address));
         else if (!is_large_enough(slot, demand))
-            causes.push_back(fmt::format("{} has {}", slot.address, format_size(slot.total_bytes)));
+            causes.push_back(formatted("{} has {}", slot.address, format_size(slot.total_bytes)));
     }
     causes.erase(std::unique(causes.begin(), causes.end()), causes.end());
     return fail("cannot reserve {}: {} can be had{}", describe_demand(candidates.needed, demand.memory_bytes),
-                candidates.slots.empty() ? "none" : fmt::format("only {}", candidates.slots.size()),
+                candidates.slots.empty() ? "none" : formatted("only {}", candidates.slots.size()),
                 causes.empty() ? "" : " (" + join(causes, "; ") + ")");
 }
 
@@ -141,7 +140,7 @@ std::string describe_outsiders(std::span<const Slot> slots, const Demand& demand
     for (const Slot& slot : slots)
         if (slot.has_outsider && is_allowed(slot, demand) && !has_room(slot, demand))
             uses.push_back(slot.outsider == 0 ? "a hidden process on " + slot.address
-                                              : fmt::format("process {} on {}", slot.outsider, slot.address));
+                                              : formatted("process {} on {}", slot.outsider, slot.address));
     return uses.empty() ? "" : "; outside gpurun: " + join(uses, ", ");
 }
 

@@ -1,8 +1,7 @@
 #include "settings/config_file.h"
 
 #include "base/files.h"
-
-#include <fmt/ranges.h>
+#include "base/format.h"
 
 #include <algorithm>
 
@@ -39,7 +38,7 @@ std::vector<TomlSection> salvage_sections(ConfigFile& file, std::string_view tex
     }
     std::string warning = errors.empty() ? error.message : errors.front();
     if (errors.size() > 1)
-        warning += fmt::format(" (and errors in {} more of the file's sections)", errors.size() - 1);
+        warning += formatted(" (and errors in {} more of the file's sections)", errors.size() - 1);
     file.warnings.push_back(std::move(warning));
     return sections;
 }
@@ -56,15 +55,15 @@ bool check_preamble(ConfigFile& file, const TomlSection& preamble) {
     const auto version = std::ranges::find(entries, "version", &TomlEntry::key);
     if (version != entries.end() && version->value != config_format_version &&
         version->value != std::to_string(config_format_version)) {
-        file.warn(version->line, fmt::format("this gpurun reads format version {}, not {}; ignoring the file",
-                                             config_format_version, dump_json(version->value)));
+        file.warn(version->line, formatted("this gpurun reads format version {}, not {}; ignoring the file",
+                                           config_format_version, dump_json(version->value)));
         return false;
     }
     const auto stray =
         std::ranges::find_if(entries, [](const TomlEntry& entry) { return entry.key != "version"; });
     if (stray != entries.end())
         file.warn(stray->line,
-                  fmt::format("unknown key \"{}\"; is a [section] header missing above it?", stray->key));
+                  formatted("unknown key \"{}\"; is a [section] header missing above it?", stray->key));
     return true;
 }
 
@@ -73,12 +72,12 @@ bool check_preamble(ConfigFile& file, const TomlSection& preamble) {
 void ConfigFile::warn(unsigned line, std::string_view cause) {
     constexpr size_t most_warnings = 10;
     if (warnings.size() < most_warnings)
-        warnings.push_back(fmt::format("{}:{}: {}", path, line, cause));
+        warnings.push_back(formatted("{}:{}: {}", path, line, cause));
 }
 
 ConfigFile parse_config_file(const std::string& path, std::string_view text) {
     ConfigFile file{path};
-    if (contains(text, {"\0", 1})) {
+    if (text.contains('\0')) {
         file.warn(1, "not UTF-8 text; save the file as UTF-8");
         return file;
     }
@@ -115,8 +114,8 @@ Result<size_t> find_choice(const Json& value, std::span<const std::string_view> 
     const std::string word = value.is_string() ? lowercase(trim(value.get<std::string>())) : dump_json(value);
     if (const auto found = std::ranges::find(choices, word); found != choices.end())
         return static_cast<size_t>(found - choices.begin());
-    return fail("{} is not {} or {}", dump_json(value), fmt::join(choices.first(choices.size() - 1), ", "),
-                choices.back());
+    return fail("{} is not {} or {}", dump_json(value),
+                join_formatted(choices.first(choices.size() - 1), ", "), choices.back());
 }
 
 Result<bool> parse_boolean(const Json& value) {

@@ -64,11 +64,11 @@ void apply_section(const std::vector<Setting>& known, const TomlSection& section
         if (setting.section == section.name)
             keys.emplace_back(setting.key);
     if (keys.empty()) {
-        file.warn(section.line,
-                  section.name.starts_with("rule")
-                      ? "rules belong in a file under rules.d/"
-                      : fmt::format("unknown section [{}]; there are [power], [jobs] and [learning]",
-                                    section.name));
+        file.warn(
+            section.line,
+            section.name.starts_with("rule")
+                ? "rules belong in a file under rules.d/"
+                : formatted("unknown section [{}]; there are [power], [jobs] and [learning]", section.name));
         return;
     }
     for (const TomlEntry& entry : section.entries) {
@@ -76,12 +76,12 @@ void apply_section(const std::vector<Setting>& known, const TomlSection& section
             return each.section == section.name && each.key == entry.key;
         });
         if (setting == known.end())
-            file.warn(entry.line, fmt::format("unknown key \"{}\"; [{}] has {}", entry.key, section.name,
-                                              join(keys, ", ")));
+            file.warn(entry.line, formatted("unknown key \"{}\"; [{}] has {}", entry.key, section.name,
+                                            join(keys, ", ")));
         else if (const auto assigned =
                      std::visit([&](auto value) { return assign(value, entry.value); }, setting->value);
                  !assigned)
-            file.warn(entry.line, fmt::format("{}: {}", entry.key, assigned.error().message));
+            file.warn(entry.line, formatted("{}: {}", entry.key, assigned.error().message));
     }
 }
 

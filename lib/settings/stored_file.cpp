@@ -18,7 +18,7 @@ Result<UniqueFd> lock_directory(const std::string& directory, mode_t mode) {
 }
 
 Result<> save_file(const std::string& path, std::string_view content, mode_t mode) {
-    struct stat old {};
+    struct stat old{};
     if (stat(path.c_str(), &old) != 0) {
         if (const std::string target = link_target(path); !target.empty())
             return fail("cannot write {}: it is a link to {}, which is missing", path, target);

@@ -40,7 +40,7 @@ bool ShellInterpreter::run_builtin(const Strings& argv) {
 }
 
 void ShellInterpreter::declare(const ShellNode& node, const Strings& argv) {
-    const bool exports = argv[0] == "export" || std::ranges::find(argv, "-x") != argv.end();
+    const bool exports = argv[0] == "export" || std::ranges::contains(argv, "-x");
     const bool local = !locals_.empty() && !exports && argv[0] != "readonly";
     Strings names;
     for (const ShellAssignment& assignment : node.assignments) {
@@ -78,7 +78,7 @@ void ShellInterpreter::change_directory(const Strings& argv) {
         state_.directory.clear();
     } else {
         here.enter(target);
-        const bool physical = std::ranges::find(argv, "-P") != argv.end() && is_known(target);
+        const bool physical = std::ranges::contains(argv, "-P") && is_known(target);
         const std::string real = physical ? here.view().real_path(place().locate(target)) : "";
         state_.directory = real.empty() ? here.entered_directory() : real;
     }
@@ -193,10 +193,10 @@ void ShellInterpreter::read_options(const Strings& argv) {
     const std::string& option = parameters[next++];
     if (option != "--") {
         const std::string letter = option.substr(1, 1);
-        if (contains(argv[1], letter + ":"))
+        if (argv[1].contains(letter + ":"))
             store("OPTARG", Strings{option.size() > 2 || next == parameters.size() ? option.substr(2)
                                                                                    : parameters[next++]});
-        store(argv[2], Strings{contains(argv[1], letter) ? letter : "?"});
+        store(argv[2], Strings{argv[1].contains(letter) ? letter : "?"});
         state_.status = Truth::yes;
     }
     store("OPTIND", Strings{std::to_string(next + 1)});

@@ -10,7 +10,7 @@ void ShellInterpreter::run_command(const ShellNode& node) {
         const size_t work = work_;
         const auto substitutes = [](const ShellAssignment& assignment) {
             return !assignment.values.empty() &&
-                   std::ranges::count(assignment.values[0], ShellPart::Kind::command, &ShellPart::kind) > 0;
+                   std::ranges::contains(assignment.values[0], ShellPart::Kind::command, &ShellPart::kind);
         };
         for (const ShellAssignment& assignment : node.assignments)
             assign(assignment);
@@ -78,7 +78,7 @@ void ShellInterpreter::call(const ShellNode& function, const Strings& argv) {
 void ShellInterpreter::launch(Strings argv, bool replaces_shell) {
     const std::string name(base_name(argv[0]));
     if (const auto made = made_links_.find(name);
-        made != made_links_.end() && contains(argv[0], "/") && place().find_program(argv[0]).empty())
+        made != made_links_.end() && argv[0].contains('/') && place().find_program(argv[0]).empty())
         argv[0] = made->second;
     // A script's own tool may share a name with the system's.
     const bool utility =

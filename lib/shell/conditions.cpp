@@ -13,7 +13,7 @@ Truth compare(const std::string& left, const std::string& operation, const std::
     }
     if (operation == "=~" && is_known(left) && is_known(right) &&
         right.find_first_of("^$.*+?()[]{}|\\") == std::string::npos)
-        return truth(contains(left, right));
+        return truth(left.contains(right));
     const auto a = parse_integer<long>(trim(left));
     const auto b = parse_integer<long>(trim(right));
     if (!a || !b || !is_listed("-eq -ne -lt -le -gt -ge", operation))

@@ -28,8 +28,7 @@ ShellReading ShellInterpreter::read(const ShellScript& script) {
         run_script(script, shell_.argv[0]);
     } catch (const Exhausted&) {
         state_.status = Truth::maybe;
-        reading_.problems.push_back(
-            fmt::format("{} does too much to be followed to its end", shell_.argv[0]));
+        reading_.problems.push_back(formatted("{} does too much to be followed to its end", shell_.argv[0]));
     }
     return std::move(reading_);
 }
@@ -37,7 +36,7 @@ ShellReading ShellInterpreter::read(const ShellScript& script) {
 void ShellInterpreter::run_script(const ShellScript& script, const std::string& name) {
     run(script.statements);
     if (!script.error.empty() && state_.flow == Flow::onward)
-        add_once(reading_.problems, fmt::format("cannot follow {} past {}", name, script.error));
+        add_once(reading_.problems, formatted("cannot follow {} past {}", name, script.error));
 }
 
 // Work is counted in bytes handled, which bounds time and memory alike.
@@ -180,8 +179,7 @@ void ShellInterpreter::run_chain(const ShellNode& node) {
 void ShellInterpreter::run_branch(std::span<const ShellNode> clauses) {
     for (; clauses.size() >= 2; clauses = clauses.subspan(2))
         if (const Truth condition = decide(clauses[0]); condition != Truth::no)
-            return choose(
-                condition, [&] { run(clauses[1]); }, [&] { run_branch(clauses.subspan(2)); });
+            return choose(condition, [&] { run(clauses[1]); }, [&] { run_branch(clauses.subspan(2)); });
     if (state_.flow == Flow::onward)
         state_.status = Truth::yes;
     if (!clauses.empty())
@@ -220,10 +218,7 @@ void ShellInterpreter::run_while(const ShellNode& node) {
     for (int turn = 0; turn < most_turns; ++turn) {
         const auto started = std::ranges::count_if(reading_.launches, is_program);
         const Truth condition = decide(node.children[0]);
-        const bool goes_on = run_turn([&] {
-            choose(
-                condition, [&] { run(node.children[1]); }, [] {});
-        });
+        const bool goes_on = run_turn([&] { choose(condition, [&] { run(node.children[1]); }, [] {}); });
         if (!goes_on || condition != Truth::yes ||
             std::ranges::count_if(reading_.launches, is_program) > started)
             break;

@@ -21,7 +21,7 @@ std::string with_replacement(std::string text, bool everywhere, std::string_view
     size_t slash = 0;
     std::string from;
     for (; slash < operand.size() && operand[slash] != '/'; ++slash) {
-        if (contains("*?[#%", operand.substr(slash, 1)))
+        if (std::string_view("*?[#%").contains(operand.substr(slash, 1)))
             return unknown_text;
         slash += size_t(operand[slash] == '\\' && slash + 1 < operand.size());
         from += operand[slash];

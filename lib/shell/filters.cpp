@@ -19,9 +19,9 @@ public:
         constexpr int most_repeats = 8;
         const auto repeats =
             std::ranges::count_if(pattern, [](char c) { return c == '*' || c == '+' || c == '?'; });
-        bool tame = pattern.size() <= longest && repeats <= most_repeats && !contains(pattern, "{");
+        bool tame = pattern.size() <= longest && repeats <= most_repeats && !pattern.contains('{');
         for (char digit = '1'; digit <= '9'; ++digit)
-            tame &= !contains(pattern, std::string{'\\', digit});
+            tame &= !pattern.contains(std::string{'\\', digit});
         if (tame && regcomp(&storage_, pattern.c_str(), extended ? REG_EXTENDED : 0) == 0)
             compiled_.reset(&storage_);
     }
@@ -121,7 +121,7 @@ UtilityResult predict_expr(Arguments arguments) {
     const TameRegex regex(arguments[2].starts_with('^') ? arguments[2] : "^" + arguments[2], false);
     if (arguments[1] != ":" || !regex)
         return {};
-    const bool captures = contains(arguments[2], "\\(");
+    const bool captures = arguments[2].contains("\\(");
     Groups groups;
     if (!regex.search(arguments[0].c_str(), groups))
         return {captures ? "\n" : "0\n", Truth::no};
@@ -142,7 +142,7 @@ UtilityResult predict_cut(Arguments arguments, const std::string& line) {
         return {};
     const char separator = options[delimiter + 2];
     size_t start = 0;
-    for (size_t number = 1; number < *field && contains(line, {&separator, 1}); ++number)
+    for (size_t number = 1; number < *field && line.contains(separator); ++number)
         if (start = line.find(separator, start) + 1; start == 0)
             return {"\n", Truth::yes};
     return {line.substr(start, line.find(separator, start) - start) + "\n", Truth::yes};

@@ -1,6 +1,6 @@
 #include "shell/parser.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ ShellScript parse_shell(std::string_view source) {
     try {
         parser.parse_all(script.statements);
     } catch (const ShellParser::SyntaxError& error) {
-        script.error = fmt::format("line {}: {}", parser.line(), error.what());
+        script.error = formatted("line {}: {}", parser.line(), error.what());
     }
     return script;
 }
@@ -46,14 +46,14 @@ bool ShellParser::take(std::string_view text) {
 
 void ShellParser::expect(std::string_view text) {
     if (!take(text))
-        throw SyntaxError(fmt::format("expected {}", text));
+        throw SyntaxError(formatted("expected {}", text));
 }
 
 bool ShellParser::at_keyword(std::string_view keyword) const {
     if (peek() != keyword[0] || !looking_at(keyword))
         return false;
     const char next = peek(keyword.size());
-    return next == '\0' || contains(" \t\n;&|<>()", {&next, 1});
+    return next == '\0' || std::string_view(" \t\n;&|<>()").contains(next);
 }
 
 bool ShellParser::take_keyword(std::string_view keyword) {
@@ -63,7 +63,7 @@ bool ShellParser::take_keyword(std::string_view keyword) {
 void ShellParser::expect_keyword(std::string_view keyword) {
     skip_lines();
     if (!take_keyword(keyword))
-        throw SyntaxError(fmt::format("expected {}", keyword));
+        throw SyntaxError(formatted("expected {}", keyword));
 }
 
 std::string_view ShellParser::take_until(char end) {

@@ -16,7 +16,7 @@ ShellNode wrap(NodeKind kind, ShellNode child) {
 
 bool declares_variables(const ShellWord& name) {
     constexpr std::array builtins{"export", "local", "declare", "typeset", "readonly"};
-    return name.size() == 1 && std::ranges::find(builtins, name[0].text) != builtins.end();
+    return name.size() == 1 && std::ranges::contains(builtins, name[0].text);
 }
 
 } // namespace

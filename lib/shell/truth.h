@@ -26,7 +26,7 @@ inline Truth match(const std::string& pattern, const std::string& text) {
     if (!is_known(pattern))
         return Truth::maybe;
     if (matches_glob(pattern, text))
-        return is_known(text) || contains(pattern, "*") ? Truth::yes : Truth::maybe;
+        return is_known(text) || pattern.contains('*') ? Truth::yes : Truth::maybe;
     return is_known(text) ? Truth::no : Truth::maybe;
 }
 

@@ -50,7 +50,7 @@ std::string without_final_slashes(const std::string& path) {
 UtilityResult predict_echo(std::span<const std::string> words) {
     bool newline = true;
     for (; !words.empty() && is_listed("-n -e -E -ne -en", words[0]); words = words.subspan(1))
-        newline &= !contains(words[0], "n");
+        newline &= !words[0].contains('n');
     return {join(words, " ") + (newline ? "\n" : ""), Truth::yes};
 }
 
@@ -89,11 +89,11 @@ UtilityResult predict_ls(const Invocation& command, const Words& words) {
         const std::string path = command.locate(operand);
         if (!is_known(path) || is_kernel_path(path))
             return {};
-        if (contains(words.options, "l")) { // The portable way to read a link.
+        if (words.options.contains('l')) { // The portable way to read a link.
             const std::string target = command.view().link_target(path);
-            output += fmt::format("lrwxrwxrwx 1 user group 1 Jan 1 00:00 {}{}{}\n", operand,
-                                  target.empty() ? "" : " -> ", target);
-        } else if (!contains(words.options, "d") && command.view().is_directory(path)) {
+            output += formatted("lrwxrwxrwx 1 user group 1 Jan 1 00:00 {}{}{}\n", operand,
+                                target.empty() ? "" : " -> ", target);
+        } else if (!words.options.contains('d') && command.view().is_directory(path)) {
             output += join(command.view().list(path), "\n") + "\n";
         } else if (command.view().status(path)) {
             output += operand + "\n";
@@ -147,7 +147,7 @@ UtilityResult predict_utility(const Invocation& command, const std::string& inpu
     if (name == "printf")
         return predict_printf(arguments);
     if (name == "pwd")
-        return contains(words.options, "P") ? predict_link(command, ".", true) : printed(command.directory());
+        return words.options.contains('P') ? predict_link(command, ".", true) : printed(command.directory());
     if (name == "arch" || (name == "uname" && words.options == "-m"))
         return printed(machine_name());
     if (name == "uname" && (words.options.empty() || words.options == "-s"))
@@ -183,7 +183,7 @@ bool is_activation(const Strings& argv) {
 std::string activated_environment(const Invocation& activation) {
     const Strings& argv = activation.argv;
     // The script, like conda itself, is in its installation's bin.
-    return find_conda_environment(contains(argv[1], "/") ? activation.from_argument(1) : activation,
+    return find_conda_environment(argv[1].contains('/') ? activation.from_argument(1) : activation,
                                   argv.size() == 3 ? argv[2] : "base");
 }
 

@@ -11,7 +11,7 @@ std::optional<Strings> ShellInterpreter::lookup(const std::string& name) {
     }
     if (const auto position = parse_integer<size_t>(name); position || name == "#" || name == "*") {
         const Strings all = lookup("@").value_or(Strings{});
-        const bool counted = std::ranges::find(all, unknown_text) == all.end();
+        const bool counted = !std::ranges::contains(all, unknown_text);
         if (!position)
             return name == "*" ? all : Strings{counted ? std::to_string(all.size()) : unknown_text};
         return *position - 1 < all.size() ? std::optional(Strings{all[*position - 1]}) : std::nullopt;

@@ -151,7 +151,7 @@ bool is_general_library(std::string_view name) {
         if (pattern.ends_with('*'))
             return name.starts_with(pattern.substr(0, pattern.size() - 1));
         return name.size() > pattern.size() && name.starts_with(pattern) &&
-               contains(".-_0123456789", name.substr(pattern.size(), 1));
+               std::string_view(".-_0123456789").contains(name.substr(pattern.size(), 1));
     });
 }
 

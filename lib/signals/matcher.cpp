@@ -68,7 +68,7 @@ std::vector<Sighting> Matcher::findings() const {
             continue;
         std::string detail = join(std::span(facts).first(std::min(facts.size(), examples_shown)), ", ");
         if (facts.size() > examples_shown)
-            detail += fmt::format(" and {} more", facts.size() - examples_shown);
+            detail += formatted(" and {} more", facts.size() - examples_shown);
         findings.push_back({catalogue_[signal].id, std::move(detail)});
     }
     return findings;

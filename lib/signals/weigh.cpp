@@ -13,8 +13,8 @@ struct Seen {
 };
 
 bool includes_any(const std::vector<Seen>& seen, const Strings& ids) {
-    return std::ranges::any_of(
-        seen, [&](const Seen& each) { return std::ranges::find(ids, each.signal->id) != ids.end(); });
+    return std::ranges::any_of(seen,
+                               [&](const Seen& each) { return std::ranges::contains(ids, each.signal->id); });
 }
 
 // Each signal once, heaviest first, without those whose conditions fail.
@@ -37,8 +37,8 @@ std::vector<Seen> counted_signals(const std::vector<Sighting>& findings) {
 
 std::string sentence_for(const Seen& seen) {
     const Signal& signal = *seen.signal;
-    return fmt::format("{}{}{}{}", signal.sentence, seen.detail.empty() ? "" : ": ", seen.detail,
-                       signal.weight == 0 ? "" : fmt::format(" ({:+})", signal.weight));
+    return formatted("{}{}{}{}", signal.sentence, seen.detail.empty() ? "" : ": ", seen.detail,
+                     signal.weight == 0 ? "" : formatted(" ({:+})", signal.weight));
 }
 
 } // namespace
@@ -57,18 +57,18 @@ Decision weigh(const Evidence& evidence, bool on_battery) {
     }
 
     Decision decision{.sandboxed = evidence.sandboxed};
-    const std::string score = fmt::format("score {}, discrete from {}", sum, discrete_threshold);
+    const std::string score = formatted("score {}, discrete from {}", sum, discrete_threshold);
     if (sum < discrete_threshold) {
         decision.light = has(SignalKind::light) && !has(SignalKind::host) && !has(SignalKind::compute) &&
                          sum <= 0 && evidence.problems.empty();
-        decision.reasons.push_back(fmt::format("Nothing shows that it needs the discrete GPU ({})", score));
+        decision.reasons.push_back(formatted("Nothing shows that it needs the discrete GPU ({})", score));
     } else if (on_battery && !has(SignalKind::compute) && sum - hinted < clear_threshold) {
-        decision.reasons.push_back(fmt::format("On battery, hints of 3D are not enough ({})", score));
+        decision.reasons.push_back(formatted("On battery, hints of 3D are not enough ({})", score));
     } else {
         decision.verdict = Verdict::discrete;
         decision.compute = has(SignalKind::compute);
         decision.reasons.push_back(
-            fmt::format("It {} ({})", decision.compute ? "computes on a GPU" : "renders in 3D", score));
+            formatted("It {} ({})", decision.compute ? "computes on a GPU" : "renders in 3D", score));
     }
     std::ranges::transform(seen, std::back_inserter(decision.reasons), sentence_for);
     if (decision.light)

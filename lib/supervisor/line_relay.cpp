@@ -15,8 +15,8 @@ constexpr size_t relay_block_size = size_t{64} << 10;
 constexpr std::chrono::milliseconds prompt_delay{1000};
 
 bool same_file(int a, int b) {
-    struct stat first {};
-    struct stat second {};
+    struct stat first{};
+    struct stat second{};
     return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
@@ -95,7 +95,7 @@ void LineRelay::read_from(Source& source, size_t limit) {
         source.fd.reset();
 
     const std::string_view fresh = std::string_view(source.pending).substr(before);
-    const bool progress_bar = source.on_terminal && contains(fresh, "\r");
+    const bool progress_bar = source.on_terminal && fresh.contains('\r');
     if (length <= 0 || progress_bar || source.pending.size() > longest_line) {
         emit(source, source.pending.size());
     } else if (const size_t last = fresh.rfind('\n'); last != std::string_view::npos) {
@@ -123,7 +123,7 @@ void LineRelay::emit(Source& source, size_t length) {
     if (cause == 0)
         return;
     if (cause != EPIPE)
-        error_ = fail_errno(cause, "cannot write the ranks' output").value();
+        error_ = fail_errno(cause, "cannot write the ranks' output").error();
     // The ranks then find their own output broken, as they would have without a relay.
     for (Source& other : sources_)
         if (other.target == source.target)

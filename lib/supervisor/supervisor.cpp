@@ -30,7 +30,7 @@ public:
     SignalForwarder(pid_t keeper, int socket) : keeper_(keeper), socket_(socket) {
         active_ = this;
         for (const int number : forwarded_signals) {
-            struct sigaction action {};
+            struct sigaction action{};
             sigaction(number, nullptr, &action);
             if (action.sa_handler == SIG_IGN) // As under nohup.
                 continue;
@@ -148,7 +148,7 @@ Result<JobOutcome> supervise(const SupervisedJob& job) {
     to_launcher.reset();
     LineRelay relay;
     for (size_t rank = 0; rank < outputs->size(); ++rank) {
-        const std::string tag = job.tag_output ? fmt::format("[{}] ", job.first_rank + rank) : "";
+        const std::string tag = job.tag_output ? formatted("[{}] ", job.first_rank + rank) : "";
         relay.add(std::move((*outputs)[rank].output.read_end), STDOUT_FILENO, tag);
         relay.add(std::move((*outputs)[rank].error.read_end), STDERR_FILENO, tag);
     }

@@ -1,6 +1,7 @@
 #include "switching/plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gpurun {
 namespace {
@@ -18,8 +19,8 @@ std::vector<SwitchAction> unload_all() {
 
 // Goes no further than a failure: a card must not lose power under a driver that would not unload.
 Result<> roll_back(std::span<const SwitchStep> done, const Perform& perform) {
-    for (auto step = done.rbegin(); step != done.rend(); ++step)
-        for (const SwitchAction& action : step->undo)
+    for (const SwitchStep& step : std::views::reverse(done))
+        for (const SwitchAction& action : step.undo)
             if (const auto undone = perform(action); !undone)
                 return fail("could not {}: {}", to_string(action), undone.error().message);
     return {};

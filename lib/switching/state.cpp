@@ -11,7 +11,7 @@ std::string switching_marker(const Environment& environment) {
 }
 
 bool module_is_loaded(std::string_view name) {
-    return path_exists(fmt::format("/sys/module/{}", name));
+    return path_exists(formatted("/sys/module/{}", name));
 }
 
 Bbswitch read_bbswitch(const Gpu& card) {
@@ -28,7 +28,7 @@ SwitchState read_switch_state(const Gpu& card) {
             state.modules.insert(module);
     if (!state.modules.empty())
         for (const Holder& holder : find_holders({&card, 1}).holders)
-            state.holders.push_back(fmt::format("{} ({})", holder.name, holder.pid));
+            state.holders.push_back(formatted("{} ({})", holder.name, holder.pid));
     return state;
 }
 

@@ -67,7 +67,7 @@ Result<Json> parse_toml(std::string_view text, std::string_view file_name) {
     const auto table = parse_table(text, file_name, 0);
     if (!table)
         return fail(table.error());
-    return Result<Json>(tl::in_place, json_of(*table));
+    return Result<Json>(std::in_place, json_of(*table));
 }
 
 Result<std::vector<TomlSection>> parse_toml_sections(std::string_view text, std::string_view file_name,
@@ -98,7 +98,7 @@ std::string toml_quote(std::string_view text) {
         if (c == '"' || c == '\\')
             quoted += {'\\', c};
         else if (static_cast<unsigned char>(c) < ' ' || c == '\x7f')
-            quoted += fmt::format("\\u{:04x}", static_cast<int>(c));
+            quoted += formatted("\\u{:04x}", static_cast<int>(c));
         else
             quoted += c;
     }

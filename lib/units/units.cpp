@@ -43,7 +43,7 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
 
 const TimeUnit* find_time_unit(std::string_view name) {
     const auto* found = std::ranges::find_if(time_units, [&](const TimeUnit& unit) {
-        return unit.symbol == name || std::ranges::count(split(unit.other_names, " "), name) > 0;
+        return unit.symbol == name || std::ranges::contains(split(unit.other_names, " "), name);
     });
     return found == time_units.end() ? nullptr : found;
 }
@@ -87,12 +87,12 @@ std::string format_duration(Duration duration) {
             continue;
         const TimeUnit& smaller = *std::next(unit);
         const int64_t remainder = total % unit->milliseconds / smaller.milliseconds;
-        std::string text = fmt::format("{}{}", total / unit->milliseconds, unit->symbol);
+        std::string text = formatted("{}{}", total / unit->milliseconds, unit->symbol);
         if (remainder > 0 && smaller.milliseconds > 1)
-            text += fmt::format(" {}{}", remainder, smaller.symbol);
+            text += formatted(" {}{}", remainder, smaller.symbol);
         return text;
     }
-    return total == 0 ? "0s" : fmt::format("{}ms", total);
+    return total == 0 ? "0s" : formatted("{}ms", total);
 }
 
 Result<uint64_t> parse_size(std::string_view text) {
@@ -117,8 +117,8 @@ std::string format_size(uint64_t bytes) {
         number /= 1024;
     const long tenths = std::lround(number * 10);
     if (tenths % 10 == 0)
-        return fmt::format("{} {}", tenths / 10, units.at(unit));
-    return fmt::format("{}.{} {}", tenths / 10, tenths % 10, units.at(unit));
+        return formatted("{} {}", tenths / 10, units.at(unit));
+    return formatted("{}.{} {}", tenths / 10, tenths % 10, units.at(unit));
 }
 
 } // namespace gpurun

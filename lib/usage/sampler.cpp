@@ -21,8 +21,8 @@ constexpr double working_load = 0.1;
 constexpr double working_cpu_share = 0.01;
 
 bool is_own_process(pid_t pid) {
-    struct stat directory {};
-    return stat(fmt::format("/proc/{}", pid).c_str(), &directory) == 0 && directory.st_uid == geteuid();
+    struct stat directory{};
+    return stat(formatted("/proc/{}", pid).c_str(), &directory) == 0 && directory.st_uid == geteuid();
 }
 
 // Far cheaper than /proc/PID/stat.
@@ -38,8 +38,8 @@ std::optional<std::chrono::nanoseconds> cpu_time_of(pid_t pid) {
 // know too, but it wakes every card.
 bool has_cuda_context(const Holder& holder) {
     constexpr std::string_view node = "/dev/nvidia-uvm";
-    return std::ranges::count(holder.nodes, node) > 0 &&
-           contains(read_file(fmt::format("/proc/{}/maps", holder.pid)).value_or(""), node);
+    return std::ranges::contains(holder.nodes, node) &&
+           read_file(formatted("/proc/{}/maps", holder.pid)).value_or("").contains(node);
 }
 
 // Reading xe's fdinfo restarts a card's idle timer. That is nothing to an integrated GPU that is awake, but
@@ -49,7 +49,7 @@ EngineCounters read_engines(const Holder& holder, const Gpu& gpu) {
     if (gpu.kind == GpuKind::integrated || holder.engine_ns)
         for (const std::string& descriptor : holder.drm_descriptors)
             add_engine_counters(counters,
-                                read_attribute(fmt::format("/proc/{}/fdinfo/{}", holder.pid, descriptor)),
+                                read_attribute(formatted("/proc/{}/fdinfo/{}", holder.pid, descriptor)),
                                 Clock::now().time_since_epoch());
     return counters;
 }

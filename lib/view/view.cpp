@@ -51,11 +51,11 @@ std::string View::host_path(const std::string& absolute_path) const {
         fd.reset(
             static_cast<int>(syscall(SYS_openat2, root_.get(), absolute_path.c_str(), &how, sizeof how)));
     while (!fd && errno == EAGAIN && !out_of_time());
-    return fd ? gpurun::link_target(fmt::format("/proc/self/fd/{}", fd.get())) : "";
+    return fd ? gpurun::link_target(formatted("/proc/self/fd/{}", fd.get())) : "";
 }
 
 std::optional<struct stat> View::status(const std::string& path) {
-    struct stat result {};
+    struct stat result{};
     if (stat(host_path(track(path)).c_str(), &result) != 0)
         return std::nullopt;
     return result;
@@ -93,7 +93,7 @@ Result<std::string> View::read(const std::string& path, size_t limit) {
         return fail(fd.error());
     auto content = read_all(fd->get(), limit);
     if (!content)
-        content.error().message = fmt::format("cannot read {}: {}", path, content.error().message);
+        content.error().message = formatted("cannot read {}: {}", path, content.error().message);
     return content;
 }
 
@@ -108,7 +108,7 @@ UniqueFd View::open_directory(const std::string& path) {
 std::string View::link_target(const std::string& path) {
     const std::string whole = track(path);
     const std::string parent = host_path(parent_path(whole));
-    return parent.empty() ? "" : gpurun::link_target(fmt::format("{}/{}", parent, base_name(whole)));
+    return parent.empty() ? "" : gpurun::link_target(formatted("{}/{}", parent, base_name(whole)));
 }
 
 } // namespace gpurun

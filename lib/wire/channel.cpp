@@ -148,7 +148,7 @@ Result<Channel> connect_to_daemon(const Environment& environment) {
     auto channel = Channel::connect(path);
     if (!channel)
         return fail(
-            Error{fmt::format("gpurund is not running ({})", channel.error().message), channel.error().code});
+            Error{formatted("gpurund is not running ({})", channel.error().message), channel.error().code});
     if (const uid_t owner = channel->peer().uid; owner != 0 && owner != geteuid())
         return fail_errno(EPERM, "{} belongs to user {}", path, owner);
     return channel;
@@ -162,7 +162,7 @@ Result<Json> ask_daemon(const Json& request, std::chrono::milliseconds timeout) 
     auto answer = channel->receive(Clock::now() + timeout);
     if (!answer)
         return fail(answer.error());
-    return Result<Json>(tl::in_place, std::move(answer->body));
+    return Result<Json>(std::in_place, std::move(answer->body));
 }
 
 } // namespace gpurun

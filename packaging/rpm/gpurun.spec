@@ -7,8 +7,8 @@ Summary:        Run each program on the GPU that suits it
 License:        MIT
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  cmake gcc-c++ libstdc++-static systemd-rpm-macros
-BuildRequires:  cmake(CLI11) cmake(fmt) cmake(nlohmann_json) cmake(tl-expected) cmake(tomlplusplus)
+BuildRequires:  cmake >= 4.4 gcc-c++ >= 16 libstdc++-static systemd-rpm-macros
+BuildRequires:  cmake(CLI11) cmake(nlohmann_json) cmake(tomlplusplus)
 BuildRequires:  pkgconfig(libdrm) pkgconfig(libelf) pkgconfig(libpci) pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(minizip) pkgconfig(squashfuse) pkgconfig(zlib)
 Requires:       hwdata squashfuse-libs

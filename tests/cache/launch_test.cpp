@@ -70,7 +70,7 @@ TEST_F(CachedLaunch, NoticesRulesSettingsAndHistory) {
     EXPECT_EQ(cached_verdict({"app"}), "integrated");
     box.write(
         "home/.local/state/gpurun/history.json",
-        fmt::format(
+        formatted(
             R"({{"version":1,"programs":[{{"program":"{}","cuda":false,"learned":1,"confirmed":{}}}]}})", app,
             time(nullptr)));
     EXPECT_EQ(cached_verdict({"app"}), "discrete");
@@ -110,7 +110,7 @@ TEST_F(CachedLaunch, TheProgramStartsWhateverBecomesOfTheWorker) {
     box.run({"install", "-D", build_path("bin/gpurun"), "bin/gpurun"});
     expect_start();
     for (const char* worker : {"kill -SEGV $$", "echo nonsense", "exec sleep 600"}) {
-        box.write("bin/gpurunctl", fmt::format("#!/bin/sh\n{}\n", worker), 0755);
+        box.write("bin/gpurunctl", formatted("#!/bin/sh\n{}\n", worker), 0755);
         expect_start();
     }
 }

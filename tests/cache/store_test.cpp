@@ -48,7 +48,7 @@ TEST_F(Store, NoticesEveryKindOfChangeToAFile) {
 TEST_F(Store, ManyAbsentFilesCostOneLookAtTheirDirectory) {
     box.shell("mkdir lib; touch -d yesterday lib");
     for (int i = 0; i < 50; ++i)
-        inputs.paths.insert(box.path(fmt::format("lib/sub{}/lib.so", i)));
+        inputs.paths.insert(box.path(formatted("lib/sub{}/lib.so", i)));
     EXPECT_EQ(paths_to_watch(inputs.paths), box.path("lib") + '\0');
     store();
     ASSERT_TRUE(hits());
@@ -129,7 +129,7 @@ TEST_F(Store, AnyDamageIsAMiss) {
             EXPECT_TRUE(!found || found == decisions) << i;
         }
     }
-    box.shell(fmt::format("rm {0}; mkfifo {0}", file));
+    box.shell(formatted("rm {0}; mkfifo {0}", file));
     EXPECT_FALSE(hits());
     store();
     EXPECT_TRUE(hits());

@@ -52,8 +52,7 @@ TEST(OldLaunchers, AcceptEveryOptionOfOptirun) {
                                 "-vv",
                                 "--debug",
                                 "--"})
-        EXPECT_EQ(laptop.shell(fmt::format("optirun {} printenv GPURUN_GPU", options)).output,
-                  "0000:01:00.0\n")
+        EXPECT_EQ(laptop.shell(formatted("optirun {} printenv GPURUN_GPU", options)).output, "0000:01:00.0\n")
             << options;
     EXPECT_THAT(laptop.shell("optirun -v true").error, HasSubstr("0000:01:00.0"));
     EXPECT_THAT(laptop.shell("optirun -V").output, HasSubstr("optirun (gpurun)"));

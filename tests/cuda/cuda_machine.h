@@ -36,7 +36,7 @@ public:
     Background occupy(size_t card, unsigned mib) const {
         Background user = start({"env", "CUDA_VISIBLE_DEVICES=" + uuid(card), "use-card", "--wait", "--mib",
                                  std::to_string(mib)});
-        EXPECT_TRUE(eventually([&] { return contains(user.output(), "ready"); })) << user.output();
+        EXPECT_TRUE(eventually([&] { return user.output().contains("ready"); })) << user.output();
         return user;
     }
 

@@ -70,7 +70,7 @@ TEST(Probe, ReportsLinksModesAndMigInstances) {
     const Card split = machine.probe(2);
     EXPECT_TRUE(split.mig_enabled);
     ASSERT_EQ(split.mig_instances.size(), 2);
-    EXPECT_EQ(split.mig_instances[1].uuid, two_mig_instances[1]["uuid"]);
+    EXPECT_EQ(split.mig_instances[1].uuid, two_mig_instances[1].value("uuid", ""));
     EXPECT_EQ(split.mig_instances[1].total_bytes, 12288 * mib);
 }
 
@@ -83,7 +83,7 @@ TEST(Probe, AnswersEveryLineAndRecoversWhenTheDriverAppears) {
     Background probe(request);
     const auto answers_with = [&](const std::string& line, const std::string& part) {
         must(write_all(queries.write_end.get(), line + "\n"));
-        return eventually([&] { return contains(probe.output(), part); });
+        return eventually([&] { return probe.output().contains(part); });
     };
 
     const std::string query = dump_json(CardQuery{{machine.address(0)}});
@@ -104,9 +104,9 @@ TEST(Warm, HoldsTheDriverButNoContextUntilItsInputEnds) {
     Background helper(request);
 
     ASSERT_TRUE(eventually([&] { return helper.output() == "ready\n"; }));
-    EXPECT_THAT(machine.calls(), HasSubstr(fmt::format("{} cuInit", helper.pid())));
+    EXPECT_THAT(machine.calls(), HasSubstr(formatted("{} cuInit", helper.pid())));
     EXPECT_THAT(machine.probe(0).processes, IsEmpty());
-    EXPECT_THAT(must(read_file(fmt::format("/proc/{}/maps", helper.pid()))), HasSubstr("libcuda.so.1"));
+    EXPECT_THAT(must(read_file(formatted("/proc/{}/maps", helper.pid()))), HasSubstr("libcuda.so.1"));
     input.write_end.reset();
     EXPECT_EQ(helper.wait(), 0);
 }

@@ -30,9 +30,8 @@ struct SelftestRun {
         Strings lines;
         for (const Json& check : report.at("checks"))
             if (check["passed"] == false)
-                lines.push_back(fmt::format("{} on {}: {}", check.value("name", ""),
-                                            join(check["on"].get<Strings>(), ","),
-                                            check.value("summary", "")));
+                lines.push_back(formatted("{} on {}: {}", check.value("name", ""),
+                                          join(check["on"].get<Strings>(), ","), check.value("summary", "")));
         return lines;
     }
 

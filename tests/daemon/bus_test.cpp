@@ -13,8 +13,8 @@ class Bus : public Laptop {
 protected:
     // Gives the answer or the error, as busctl prints it.
     std::string call(const std::string& arguments, const std::string& prefix = "") const {
-        return shell(fmt::format("{0} busctl call {1} {2} {1} {3} 2>&1", prefix, bus_name, manager_object,
-                                 arguments))
+        return shell(formatted("{0} busctl call {1} {2} {1} {3} 2>&1", prefix, bus_name, manager_object,
+                               arguments))
             .output;
     }
 
@@ -24,7 +24,7 @@ protected:
 
     Background monitor() const {
         Background listener = start({"busctl", "monitor", "--json=short", "--match=type=signal"});
-        eventually([&] { return contains(listener.output(), "Monitoring"); });
+        eventually([&] { return listener.output().contains("Monitoring"); });
         return listener;
     }
 };
@@ -44,7 +44,7 @@ TEST_F(Bus, DescribesEachGpuWithoutWakingIt) {
 
 TEST_F(Bus, InspectsWithTheCallersRules) {
     const std::string game = write("game", "#!/bin/sh\n", 0755);
-    const std::string request = fmt::format("Inspect assas 1 ./game {} 1 HOME={}", path(), path("home"));
+    const std::string request = formatted("Inspect assas 1 ./game {} 1 HOME={}", path(), path("home"));
     EXPECT_THAT(call(request), HasSubstr("\"integrated\" false \"" + manager_object + "/gpu/0000_00_02_0\""));
     ASSERT_EQ(run({"gpurunctl", "rule", "set", "game", "discrete"}).status, 0);
     EXPECT_THAT(call(request), HasSubstr("\"discrete\" false \"" + card_object + "\""));
@@ -55,9 +55,9 @@ TEST_F(Bus, InspectsWithTheCallersRules) {
 TEST_F(Bus, AnnouncesLeases) {
     const Background signals = monitor();
     const Background program = start({"gpurun", "-d", "sleep", "600"});
-    EXPECT_TRUE(eventually([&] { return contains(signals.output(), R"("Leases":{"type":"u","data":1})"); }))
+    EXPECT_TRUE(eventually([&] { return signals.output().contains(R"("Leases":{"type":"u","data":1})"); }))
         << signals.output();
-    EXPECT_THAT(call("ListLeases"), HasSubstr(fmt::format("{} \"sleep\"", program.pid())));
+    EXPECT_THAT(call("ListLeases"), HasSubstr(formatted("{} \"sleep\"", program.pid())));
     EXPECT_EQ(call("ReleaseLease t 1"), "");
     EXPECT_EQ(property(card_object, "Leases"), "u 0\n");
     EXPECT_TRUE(becomes("power/control", "auto"));
@@ -72,11 +72,11 @@ TEST_F(Bus, ALeaseEndsWithItsCaller) {
 TEST_F(Bus, FollowsHotplug) {
     const Background signals = monitor();
     plug({{"address", "0000:2c:00.0"}, {"id", "1002:744c"}, {"driver", "amdgpu"}, {"sleeps", true}});
-    EXPECT_TRUE(eventually([&] { return contains(signals.output(), "InterfacesAdded"); }));
+    EXPECT_TRUE(eventually([&] { return signals.output().contains("InterfacesAdded"); }));
     const Background program = start({"gpurun", "--gpu", "2c:00.0", "sleep", "600"});
     EXPECT_TRUE(becomes("power/control", "on", "0000:2c:00.0"));
     unplug("0000:2c:00.0");
-    EXPECT_TRUE(eventually([&] { return contains(signals.output(), "InterfacesRemoved"); }));
+    EXPECT_TRUE(eventually([&] { return signals.output().contains("InterfacesRemoved"); }));
     EXPECT_TRUE(eventually([&] { return list_directory(path("run/power")).empty(); }));
     EXPECT_EQ(stop_daemon(), 0) << daemon().output();
 }
@@ -93,7 +93,7 @@ TEST_F(Bus, AnotherUserMayLookButNotInterfere) {
     const std::string nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups";
     const Background program = start({"gpurun", "-d", "sleep", "600"});
     ASSERT_TRUE(comes_to_have_programs(1));
-    EXPECT_THAT(call("ListLeases", nobody), HasSubstr(fmt::format("{} \"\"", program.pid())));
+    EXPECT_THAT(call("ListLeases", nobody), HasSubstr(formatted("{} \"\"", program.pid())));
     EXPECT_THAT(call("ReleaseLease t 1", nobody), testing::ContainsRegex("polkit|Access denied"));
     EXPECT_THAT(call("Reload", nobody), testing::ContainsRegex("polkit|Access denied"));
     EXPECT_EQ(programs().size(), 1U);

@@ -28,7 +28,7 @@ protected:
 
     // A shell command that waits for proceed(step).
     std::string wait_for(const std::string& step) const {
-        return fmt::format("until [ -e {} ]; do sleep 0.02; done", path(step));
+        return formatted("until [ -e {} ]; do sleep 0.02; done", path(step));
     }
     void proceed(const std::string& step) const { write(step, ""); }
 };

@@ -12,8 +12,8 @@ class Leases : public Laptop {};
 
 TEST_F(Leases, TheCardIsHeldUntilTheProgramOpensItAndThenLeftToTheKernel) {
     Background program = start({"gpurun", "-d", "sh", "-c",
-                                fmt::format("{}; exec 3</dev/nvidia0; {}; exec 3<&-; sleep 600",
-                                            wait_for("open"), wait_for("close"))});
+                                formatted("{}; exec 3</dev/nvidia0; {}; exec 3<&-; sleep 600",
+                                          wait_for("open"), wait_for("close"))});
     EXPECT_TRUE(becomes("power/control", "on"));
     EXPECT_TRUE(becomes("power/runtime_status", "active"));
     proceed("open");
@@ -60,7 +60,7 @@ TEST_F(Leases, FollowALauncherThatForksAndExits) {
 
 TEST_F(Leases, FollowAProgramThatClosesItsDescriptors) {
     Background program = start({"gpurun", "-d", "bash", "-c", "exec 50>&-; echo closed; exec sleep 600"});
-    ASSERT_TRUE(eventually([&] { return contains(program.output(), "closed"); }));
+    ASSERT_TRUE(eventually([&] { return program.output().contains("closed"); }));
     EXPECT_TRUE(comes_to_have_programs(1));
     kill(program.pid(), SIGKILL);
     EXPECT_TRUE(comes_to_have_programs(0));
@@ -121,7 +121,7 @@ TEST_F(Leases, MalformedRequestsAreRefused) {
 }
 
 TEST_F(Leases, ManyLaunchesLeaveNoDescriptorOrFileBehind) {
-    const std::string descriptors = fmt::format("/proc/{}/fd", daemon().pid());
+    const std::string descriptors = formatted("/proc/{}/fd", daemon().pid());
     const size_t before = list_directory(descriptors).size();
     EXPECT_EQ(shell("seq 100 | xargs -P8 -n1 gpurun -d true").status, 0);
     EXPECT_TRUE(eventually([&] { return list_directory(descriptors).size() <= before; }));

@@ -82,8 +82,8 @@ TEST_F(MenuChoice, ReachesWhatTheSessionBusActivates) {
                       "Exec=gapplication launch org.example.Paint\nDBusActivatable=true");
     laptop.write(
         "usr/dbus-1/services/org.example.Paint.service",
-        fmt::format("[D-BUS Service]\nName=org.example.Paint\nExec={}\n",
-                    laptop.write("libexec/paint", "#!/bin/sh\necho \"gpu=$GPURUN_GPU\"; exit 1\n", 0755)));
+        formatted("[D-BUS Service]\nName=org.example.Paint\nExec={}\n",
+                  laptop.write("libexec/paint", "#!/bin/sh\necho \"gpu=$GPURUN_GPU\"; exit 1\n", 0755)));
     set_rule("discrete");
     desktop.enable_and_log_in();
     const Captured session = laptop.run({"dbus-run-session", "gapplication", "launch", "org.example.Paint"});

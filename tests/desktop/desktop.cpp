@@ -8,8 +8,8 @@ namespace gpurun {
 Desktop::Desktop(Sandbox& sandbox) : sandbox_(sandbox) {
     sandbox.environment.set("XDG_DATA_DIRS", sandbox.path("flatpak") + ":" + sandbox.path("usr"));
     sandbox.environment.set("DBUS_SESSION_BUS_ADDRESS", "unix:path=" + sandbox.path("no-session-bus"));
-    sandbox.write("bin/systemctl",
-                  fmt::format("#!/bin/sh\necho \"$*\" >>{}\n", sandbox.path("systemctl.log")), 0755);
+    sandbox.write("bin/systemctl", formatted("#!/bin/sh\necho \"$*\" >>{}\n", sandbox.path("systemctl.log")),
+                  0755);
     sandbox.write("bin/sleep", "#!/bin/sh\n", 0755);
 }
 
@@ -22,7 +22,7 @@ std::string Desktop::add_program(const std::string& name) const {
 
 std::string Desktop::add_entry(const std::string& id, const std::string& keys,
                                const std::string& directory) const {
-    return sandbox_.write(fmt::format("{}/applications/{}.desktop", directory, id),
+    return sandbox_.write(formatted("{}/applications/{}.desktop", directory, id),
                           "[Desktop Entry]\nType=Application\nName=Example\n" + keys);
 }
 
@@ -49,14 +49,14 @@ DesktopEntry Desktop::generated(const std::string& id) const {
 
 std::string Desktop::lookup(const std::string& id) const {
     for (const std::string& directory : data_directories(sandbox_.environment))
-        if (std::string file = fmt::format("{}/applications/{}.desktop", directory, id); path_exists(file))
+        if (std::string file = formatted("{}/applications/{}.desktop", directory, id); path_exists(file))
             return file;
     return "";
 }
 
 // The program inherits the pipe, so these return when it has ended.
 std::string Desktop::launch(const std::string& file, const Strings& files) const {
-    return sandbox_.shell(fmt::format("gio launch {} {} 2>&1 | cat", shell_quote(file), shell_join(files)))
+    return sandbox_.shell(formatted("gio launch {} {} 2>&1 | cat", shell_quote(file), shell_join(files)))
         .output;
 }
 

@@ -21,9 +21,8 @@ struct TypedCommands : testing::TestWithParam<std::string> {
 
         sandbox.write(
             "bin/gpurun",
-            fmt::format("#!/bin/sh\nVIA=gpurun exec {} \"$@\"\n", shell_quote(build_path("bin/gpurun"))),
-            0755);
-        const std::string program = fmt::format(
+            formatted("#!/bin/sh\nVIA=gpurun exec {} \"$@\"\n", shell_quote(build_path("bin/gpurun"))), 0755);
+        const std::string program = formatted(
             "#!/bin/sh\nIFS='|'\necho \"${{0##*/}}:${{VIA-plain}}:$*$SET\" >>{0}\necho $$ >{0}.pid\nexit 7\n",
             sandbox.path("log"));
         for (const char* path : {"bin/game", "bin/editor", "my games/game"})
@@ -37,7 +36,7 @@ struct TypedCommands : testing::TestWithParam<std::string> {
         Spawn request = sandbox.command({"script", "-qec", GetParam() + " -i", "/dev/null"});
         request.input = keyboard.read_end.get();
         const Background terminal(request);
-        must(write_all(keyboard.write_end.get(), fmt::format("{}\ntouch {}\n", lines, sandbox.path("done"))));
+        must(write_all(keyboard.write_end.get(), formatted("{}\ntouch {}\n", lines, sandbox.path("done"))));
         EXPECT_TRUE(eventually([&] { return path_exists(sandbox.path("done")); })) << terminal.output();
         return read_file(sandbox.path("log")).value_or(terminal.output());
     }
@@ -86,7 +85,7 @@ TEST_P(TypedCommands, LeaveTheUsersFunctionsAndRunNothingTwice) {
 
 TEST_P(TypedCommands, StillRunOnceGpurunIsGone) {
     EXPECT_EQ(
-        type(fmt::format(
+        type(formatted(
             "export PATH={}:/usr/bin:/bin\nrm bin/gpurun\nln -s /bin/false bin/gpurunctl\nhash -r\ngame",
             sandbox.path("bin"))),
         "game:plain:\n");

@@ -134,7 +134,7 @@ TEST_F(Upkeep, FailedEnableNamesTheCauseAndLeavesNothing) {
 
 TEST_F(Upkeep, ProfileScriptPutsTheMenuFirstOnce) {
     const std::string login =
-        fmt::format(". {0}; . {0}; echo \"$XDG_DATA_DIRS\"", source_path("data/shell/profile.sh"));
+        formatted(". {0}; . {0}; echo \"$XDG_DATA_DIRS\"", source_path("data/shell/profile.sh"));
     const std::string before = sandbox.environment.value("XDG_DATA_DIRS") + "\n";
     EXPECT_EQ(sandbox.shell(login).output, before);
     const std::string directory = desktop.control("enable")["directory"];

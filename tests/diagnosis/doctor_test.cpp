@@ -33,7 +33,7 @@ TEST(Doctor, FixesATuringLaptopAfterAskingAndUndoesIt) {
     EXPECT_THAT(laptop.run({"gpurunctl", "status"}).output, HasSubstr("cannot sleep"));
 
     for (const char* refusal : {"echo n", "echo", "true"}) {
-        const Captured asked = laptop.shell(fmt::format("{} | gpurunctl doctor --fix", refusal));
+        const Captured asked = laptop.shell(formatted("{} | gpurunctl doctor --fix", refusal));
         EXPECT_EQ(asked.status, 1);
         EXPECT_THAT(asked.output, HasSubstr("create " + fix_file));
         EXPECT_FALSE(path_exists(laptop.file(fix_file)));
@@ -110,7 +110,7 @@ TEST(Doctor, ReadsTlpSettingsInTlpsOrder) {
         {"RUNTIME_PM_ON_AC=auto\nRUNTIME_PM_DISABLE=\"00:14.0 01:00.0\"", true}};
     for (const auto& [text, blamed] : cases) {
         laptop.testbed.write("/etc/tlp.conf", text);
-        EXPECT_EQ(contains(field(laptop.faults(), "forced-on"), "TLP"), blamed) << text;
+        EXPECT_EQ(field(laptop.faults(), "forced-on").contains("TLP"), blamed) << text;
     }
     // A file in tlp.d would have no effect.
     laptop.testbed.write("/etc/tlp.conf", "RUNTIME_PM_ENABLE=\"00:14.0\"\n");

@@ -11,7 +11,7 @@ void Patient::remove(const std::string& path) const {
 }
 
 void Patient::set(const std::string& address, const std::string& name, const std::string& value) const {
-    const std::string path = fmt::format("/sys/bus/pci/devices/{}/{}", address, name);
+    const std::string path = formatted("/sys/bus/pci/devices/{}/{}", address, name);
     if (path_exists(file(path)))
         must(write_attribute(file(path), value + "\n"));
     else
@@ -51,11 +51,10 @@ Background Patient::hold(const std::string& name, const Strings& nodes) const {
         link("programs/" + name, "/bin/sleep");
     std::string script = "exec \"$0\" 600";
     for (size_t i = 0; i < nodes.size(); ++i)
-        script += fmt::format(" {}<{}", 3 + i, nodes[i]);
+        script += formatted(" {}<{}", 3 + i, nodes[i]);
     Background holder = start({"sh", "-c", script, path("programs/" + name)});
     const auto renamed = [&] {
-        return read_file(fmt::format("/proc/{}/comm", holder.pid())).value_or("") ==
-               name.substr(0, 15) + "\n";
+        return read_file(formatted("/proc/{}/comm", holder.pid())).value_or("") == name.substr(0, 15) + "\n";
     };
     EXPECT_TRUE(eventually(renamed)) << holder.output();
     return holder;
@@ -81,7 +80,7 @@ std::string field(const Json& findings, const std::string& id, const std::string
     for (const Json& finding : findings)
         if (finding.at("id") == id)
             return finding.at(name);
-    throw std::runtime_error(fmt::format("no {} among {}", id, dump_json(findings)));
+    throw std::runtime_error(formatted("no {} among {}", id, dump_json(findings)));
 }
 
 } // namespace gpurun

@@ -22,7 +22,7 @@ TEST(Reported, MonitoringOpensNothingThatWakesTheCard) {
     for (const std::string& device : {card, audio, bridge})
         for (const char* name : {"config", "current_link_speed", "max_link_width", "rom", "label"}) {
             laptop.set(device, name, "");
-            traps.push_back(fmt::format("/sys/bus/pci/devices/{}/{}", device, name));
+            traps.push_back(formatted("/sys/bus/pci/devices/{}/{}", device, name));
         }
     laptop.start_daemon();
     for (const std::string& trap : traps)
@@ -30,7 +30,7 @@ TEST(Reported, MonitoringOpensNothingThatWakesTheCard) {
 
     for (const char* command : {"why", "doctor", "record", "watch --duration 300ms"})
         for (const char* format : {"", "--json"})
-            EXPECT_EQ(laptop.shell(fmt::format("gpurunctl {} {}", command, format)).status, 0) << command;
+            EXPECT_EQ(laptop.shell(formatted("gpurunctl {} {}", command, format)).status, 0) << command;
     EXPECT_FALSE(wait_readable(opens.get(), Clock::now()));
     EXPECT_EQ(laptop.wakes(card), 0U);
 
@@ -58,11 +58,11 @@ TEST(Reported, TheDriversPowerFileIsReadByKey) {
                                "Support:\n Video Memory Off:  Not supported\n"}) {
         laptop.set(card, "power_state", "D3cold");
         laptop.set(card, "power/runtime_status", "suspended");
-        laptop.testbed.write(power, fmt::format(fmt::runtime(layout), "Enabled (fine-grained)"));
+        laptop.testbed.write(power, formatted_with(layout, std::make_format_args("Enabled (fine-grained)")));
         EXPECT_EQ(laptop.why()["power"], "suspended");
         EXPECT_THAT(verdicts(laptop.faults()), IsEmpty());
         laptop.keep_awake();
-        laptop.testbed.write(power, fmt::format(fmt::runtime(layout), "Disabled"));
+        laptop.testbed.write(power, formatted_with(layout, std::make_format_args("Disabled")));
         EXPECT_THAT(verdicts(laptop.causes()), ElementsAre("driver-setting: cannot-sleep"));
     }
 }
@@ -112,8 +112,7 @@ TEST(Reported, ACardThatComesBackWithoutADriverIsReported) {
     const Background watch = laptop.start({"gpurunctl", "watch"});
     ASSERT_TRUE(eventually([&] { return !watch.output().empty(); }));
     laptop.plug({{"address", card}, {"id", "10de:25a2"}, {"bridges", {bridge}}});
-    EXPECT_TRUE(eventually([&] { return contains(watch.output(), card + "  awake (D0)"); }))
-        << watch.output();
+    EXPECT_TRUE(eventually([&] { return watch.output().contains(card + "  awake (D0)"); })) << watch.output();
     EXPECT_EQ(verdicts(laptop.causes()).at(0), "no-driver: cannot-sleep");
     EXPECT_THAT(field(laptop.faults(), "no-driver"), HasSubstr("draws power"));
 
@@ -144,7 +143,7 @@ TEST(Reported, AHolderOfUvmAloneStopsTheDriverFromUnloading) {
     EXPECT_EQ(cause["effect"], "keeps-awake");
     EXPECT_EQ(
         cause["summary"],
-        fmt::format("boinc ({}) has /dev/nvidia-uvm open, so the driver cannot be unloaded", holder.pid()));
+        formatted("boinc ({}) has /dev/nvidia-uvm open, so the driver cannot be unloaded", holder.pid()));
 }
 
 // https://github.com/OpenGamingCollective/asusctl/issues/344
@@ -188,7 +187,7 @@ TEST(Reported, TheCardSleepsWhileItsProgramIdles) {
          "until [ -e go ]; do sleep 0.02; done; true </dev/nvidia0; echo drawn; exec sleep 600"});
     laptop.wait_for("active");
     laptop.write("go", "");
-    ASSERT_TRUE(eventually([&] { return contains(program.output(), "drawn"); }));
+    ASSERT_TRUE(eventually([&] { return program.output().contains("drawn"); }));
     laptop.wait_for("suspended");
     const Json causes = laptop.causes();
     EXPECT_THAT(verdicts(causes), ElementsAre("lease: harmless"));

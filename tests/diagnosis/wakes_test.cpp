@@ -27,15 +27,14 @@ public:
     void wake(const std::string& name, pid_t pid) {
         set(card, "power/runtime_suspended_time", std::to_string(++wakes_));
         const auto line = [](const std::string& thread, pid_t id, const std::string& event) {
-            return fmt::format("{:>16}-{:<7} [001] d..1.  12.3: {} cnt-1  dep-0  auto-1\n", thread, id,
-                               event);
+            return formatted("{:>16}-{:<7} [001] d..1.  12.3: {} cnt-1  dep-0  auto-1\n", thread, id, event);
         };
         must(
             write_all(pipe_.get(), line(name, pid, "rpm_resume: " + bridge + " flags-4") +
                                        line("kworker/0:1", no_process, "rpm_resume: " + bridge + " flags-0") +
                                        line("kworker/0:1", no_process, "rpm_idle: " + card + " flags-1")));
         EXPECT_TRUE(
-            eventually([&] { return contains(dump_json(why()), fmt::format("\"serial\":{}", wakes_)); }));
+            eventually([&] { return dump_json(why()).contains(formatted("\"serial\":{}", wakes_)); }));
     }
 
     static constexpr pid_t no_process = 1 << 23;
@@ -65,10 +64,10 @@ TEST(Wakes, TheDaemonHasNoTimerWhileTheCardSleeps) {
     TracedLaptop laptop;
     laptop.wake("lspci", TracedLaptop::no_process + 1);
     laptop.run({"gpurunctl", "watch", "--duration", "0"});
-    const std::string directory = fmt::format("/proc/{}/fdinfo/", laptop.daemon().pid());
+    const std::string directory = formatted("/proc/{}/fdinfo/", laptop.daemon().pid());
     const auto armed = [&](const std::string& descriptor) {
         const std::string info = read_attribute(directory + descriptor);
-        return contains(info, "it_value:") && !contains(info, "it_value: (0, 0)");
+        return info.contains("it_value:") && !info.contains("it_value: (0, 0)");
     };
     ASSERT_THAT(list_directory(directory), Not(IsEmpty()));
     EXPECT_TRUE(eventually([&] { return std::ranges::none_of(list_directory(directory), armed); }));
@@ -77,8 +76,8 @@ TEST(Wakes, TheDaemonHasNoTimerWhileTheCardSleeps) {
 TEST(Wakes, WhySaysWhenItCannotKnow) {
     const Patient laptop("laptop", WithDaemon::yes);
     EXPECT_TRUE(eventually([&] {
-        return contains(laptop.run({"gpurunctl", "why"}).output,
-                        "not known: the kernel's tracefs is not available");
+        return laptop.run({"gpurunctl", "why"})
+            .output.contains("not known: the kernel's tracefs is not available");
     }));
 }
 

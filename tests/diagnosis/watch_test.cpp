@@ -53,7 +53,7 @@ TEST(Watch, StreamsAProgramsVisitAsEvents) {
     const Patient laptop("laptop", WithDaemon::yes);
     Background watch = laptop.start({"gpurunctl", "watch", "--json"});
     const auto shows = [&](const char* part) {
-        return eventually([&] { return contains(watch.output(), part); });
+        return eventually([&] { return watch.output().contains(part); });
     };
     ASSERT_TRUE(shows("suspended"));
     {

@@ -40,8 +40,8 @@ TEST(Why, KnowsMonitorsThePersistenceDaemonAndSound) {
     const Patient laptop;
     laptop.set_runtime_d3("Enabled (coarse-grained)");
     for (const char* node : {"controlC1", "pcmC1D3p"}) {
-        laptop.testbed.make_directory(fmt::format("/sys/bus/pci/devices/{}/sound/card1/{}", audio, node));
-        laptop.testbed.write(fmt::format("/dev/snd/{}", node), "");
+        laptop.testbed.make_directory(formatted("/sys/bus/pci/devices/{}/sound/card1/{}", audio, node));
+        laptop.testbed.write(formatted("/dev/snd/{}", node), "");
     }
     const Background monitor = laptop.hold("nvtop", {"/dev/nvidia0", "/dev/nvidia-uvm"});
     const Background daemon = laptop.hold("nvidia-persistenced", {"/dev/nvidia0"});
@@ -75,7 +75,7 @@ TEST(Why, AProgramsNameStaysText) {
     const Background holder = laptop.hold("\033[2J\n\xff$(x)", {"/dev/nvidia0"});
     laptop.wait_for("active");
     for (const char* command : {"why", "watch --duration 0"})
-        EXPECT_THAT(laptop.shell(fmt::format("gpurunctl {}", command)).output,
+        EXPECT_THAT(laptop.shell(formatted("gpurunctl {}", command)).output,
                     AllOf(HasSubstr("\\x1b[2J\\n"), Not(HasSubstr("\033"))));
     EXPECT_EQ(laptop.why()["holders"][0]["pid"], holder.pid());
 }

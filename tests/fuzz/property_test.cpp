@@ -56,7 +56,7 @@ TEST_P(Parser, AcceptsItsSeedsAndSurvivesTheirMutants) {
 
     const FuzzTarget target = fuzz_targets().at(GetParam());
     for (const std::string& name : names) {
-        const std::string seed = must(read_file(fmt::format("{}/{}", directory, name)));
+        const std::string seed = must(read_file(formatted("{}/{}", directory, name)));
         EXPECT_TRUE(target(seed)) << name;
         for (int number = 0; number < mutants_per_seed; ++number) {
             std::mt19937 random(number);

@@ -15,7 +15,7 @@ class LikeLdSo : public Programs {
 protected:
     std::string needing(const std::string& path, const std::string& needed, Strings flags = {}) const {
         flags.push_back(needed);
-        return contains(path, ".so") ? library(path, {}, flags) : program(path, source({}), flags);
+        return path.contains(".so") ? library(path, {}, flags) : program(path, source({}), flags);
     }
     static std::string rpath(const std::string& list) { return "-Wl,--disable-new-dtags,-rpath," + list; }
     static std::string runpath(const std::string& list) { return "-Wl,--enable-new-dtags,-rpath," + list; }
@@ -51,7 +51,7 @@ protected:
         }
         Strings loaded = walk(path);
         EXPECT_EQ(loaded, expected) << listing;
-        EXPECT_EQ(problems.empty(), !contains(listing, "not found")) << listing;
+        EXPECT_EQ(problems.empty(), !listing.contains("not found")) << listing;
         return loaded;
     }
 
@@ -102,7 +102,7 @@ TEST_F(LikeLdSo, LibAndEmptyElementsExpand) {
 
 TEST_F(LikeLdSo, HardwareLevelsComeFirst) {
     for (const char* level : {"x86-64-v2", "x86-64-v3", "x86-64-v4", "x86-64-v9"})
-        library(fmt::format("lib/glibc-hwcaps/{}/libx.so", level));
+        library(formatted("lib/glibc-hwcaps/{}/libx.so", level));
     EXPECT_THAT(agreed(needing("app", library("lib/libx.so"), {runpath("$ORIGIN/lib")})),
                 Contains(HasSubstr("libx.so")));
 }

@@ -12,23 +12,23 @@ std::string Programs::source(const Strings& functions, const Strings& strings) {
     std::string declarations;
     std::string calls;
     for (const std::string& function : functions) {
-        declarations += fmt::format("void {}();\n", function);
-        calls += fmt::format("{}();\n", function);
+        declarations += formatted("void {}();\n", function);
+        calls += formatted("{}();\n", function);
     }
     for (size_t i = 0; i < strings.size(); ++i)
-        declarations += fmt::format("const char text{}[] = {};\n", i, dump_json(strings[i]));
-    return fmt::format("{}int main(void) {{\n{}return 0; }}\n", declarations, calls);
+        declarations += formatted("const char text{}[] = {};\n", i, dump_json(strings[i]));
+    return formatted("{}int main(void) {{\n{}return 0; }}\n", declarations, calls);
 }
 
 std::string Programs::library(const std::string& path, const Strings& functions, Strings flags) const {
     std::string definitions;
     for (const std::string& function : functions)
-        definitions += fmt::format("void {}(void) {{}}\n", function);
+        definitions += formatted("void {}(void) {{}}\n", function);
     return module(path, definitions, std::move(flags));
 }
 
 std::string Programs::module(const std::string& path, const std::string& source, Strings flags) const {
-    flags.insert(flags.begin(), {"-shared", "-fPIC", fmt::format("-Wl,-soname,{}", base_name(path))});
+    flags.insert(flags.begin(), {"-shared", "-fPIC", formatted("-Wl,-soname,{}", base_name(path))});
     return program(path, source, std::move(flags));
 }
 
@@ -43,9 +43,8 @@ std::string Programs::gl_program(const std::string& path, const Strings& calls,
 }
 
 void Programs::desktop_entry(const std::string& program, const std::string& lines) const {
-    sandbox.write(
-        fmt::format("share/applications/{}.desktop", base_name(program)),
-        fmt::format("[Desktop Entry]\nType=Application\nName=Sample\nExec={}\n{}\n", program, lines));
+    sandbox.write(formatted("share/applications/{}.desktop", base_name(program)),
+                  formatted("[Desktop Entry]\nType=Application\nName=Sample\nExec={}\n{}\n", program, lines));
 }
 
 void Programs::must_run(const Strings& argv) const {

@@ -98,7 +98,7 @@ protected:
         texts.resize(GetParam().signal->minimum);
         for (std::string& text : texts) {
             text = std::regex_replace(text, std::regex(R"(\[(.)[^\]]*\])"), "$1");
-            text = std::regex_replace(text, std::regex(R"(\{name\})"), "sample");
+            text = std::regex_replace(text, std::regex(R"(\{\})"), "sample");
             text = std::regex_replace(text, std::regex(R"(\*)"),
                                       GetParam().source == Source::dlopens ? ".1" : "1");
         }
@@ -117,8 +117,8 @@ protected:
         case Source::libraries:
             return program(path, source({}), {library(facts().front())});
         case Source::sections:
-            return program(path, fmt::format("__attribute__((section(\"{}\"))) int x = 1;\n{}",
-                                             facts().front(), source({})));
+            return program(path, formatted("__attribute__((section(\"{}\"))) int x = 1;\n{}", facts().front(),
+                                           source({})));
         case Source::files:
             sandbox.write("a/b/c/" + facts().front(), "");
             return program(path, source({}));
@@ -129,7 +129,7 @@ protected:
             const char* key = GetParam().source == Source::categories ? "Categories"
                               : GetParam().source == Source::words    ? "Comment"
                                                                       : "MimeType";
-            desktop_entry(sandbox.path(path), fmt::format("{}={};", key, join(facts(), ";")));
+            desktop_entry(sandbox.path(path), formatted("{}={};", key, join(facts(), ";")));
             return program(path, source({}));
         }
     }
@@ -148,8 +148,8 @@ TEST_P(EachSignal, IsFoundInAGeneratedProgramAndExplained) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Catalogue, EachSignal, testing::ValuesIn(samples()), [](const auto& sample) {
-    return fmt::format("{}_{}", std::regex_replace(sample.param.signal->id, std::regex("-"), "_"),
-                       static_cast<int>(sample.param.source));
+    return formatted("{}_{}", std::regex_replace(sample.param.signal->id, std::regex("-"), "_"),
+                     static_cast<int>(sample.param.source));
 });
 
 } // namespace

@@ -71,12 +71,12 @@ TEST_F(Verdicts, DlopenNamesAreFollowed) {
 TEST_F(Verdicts, DlopenNotesCountUnlessOnlySuggested) {
     const auto noting = [&](const std::string& priority) {
         const Json note = Json::array({{{"soname", {"libcuda.so.1"}}, {"priority", priority}}});
-        return program(priority, fmt::format(R"(
+        return program(priority, formatted(R"(
             __attribute__((section(".note.dlopen"), aligned(4), used))
             static const struct {{ int owner_size, size, type; char owner[4], json[80]; }} note =
                 {{4, 80, 0x407c0c0a, "FDO", {}}};
             {})",
-                                             dump_json(dump_json(note)), source({})));
+                                           dump_json(dump_json(note)), source({})));
     };
     EXPECT_TRUE(decision(noting("required")).compute);
     EXPECT_FALSE(is_discrete(noting("suggested")));

@@ -37,7 +37,7 @@ struct Installed : testing::Test {
         }
         EXPECT_EQ(laptop.run({"grep", "-rIlF", "-e", source_path(""), "-e", build_path(""), prefix}).output,
                   "");
-        laptop.environment.set("PATH", fmt::format("{}/bin:{}:/usr/bin:/bin", prefix, laptop.path("bin")));
+        laptop.environment.set("PATH", formatted("{}/bin:{}:/usr/bin:/bin", prefix, laptop.path("bin")));
     }
 
     Strings without_tree(const std::string& script) const {
@@ -106,8 +106,8 @@ TEST(Recipes, FollowTheBuild) {
     const std::string control = must(read_file(source_path("debian/control")));
     const std::string needed = must(read_file(source_path("scripts/packages/build")));
     for (const std::string_view package : split(needed, " \n")) {
-        if (package.ends_with("-dev") && !contains(package, "mock") && !contains(package, "test")) {
-            EXPECT_THAT(control, HasSubstr(fmt::format(" {},", package)));
+        if (package.ends_with("-dev") && !package.contains("mock") && !package.contains("test")) {
+            EXPECT_THAT(control, HasSubstr(formatted(" {},", package)));
         }
     }
 }

@@ -75,8 +75,7 @@ TEST_F(OpenMpi, RanksThatReserveForThemselvesStartTogether) {
 
 TEST_F(OpenMpi, ARanksOwnJobsQueueLikeAnyOthers) {
     for (const int ranks : {1, 2})
-        output_of(
-            fmt::format("mpirun -n {} sh -c 'seq 6 | xargs -P6 -I{{}} gpurun --gpus 1 sleep .4'", ranks));
+        output_of(formatted("mpirun -n {} sh -c 'seq 6 | xargs -P6 -I{{}} gpurun --gpus 1 sleep .4'", ranks));
     EXPECT_TRUE(is_idle());
 }
 
@@ -101,16 +100,16 @@ TEST_F(OpenMpi, GathersAnInventory) {
 }
 
 constexpr std::string_view slurm_configuration = R"(ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
-SlurmctldPort={controller_port}
-SlurmdPort={node_port}
-SlurmUser={user}
-SlurmdUser={user}
-AuthInfo=socket={directory}/munge.socket
-StateSaveLocation={directory}
-SlurmdSpoolDir={directory}
-SlurmctldPidFile={directory}/slurmctld.pid
-SlurmdPidFile={directory}/slurmd.pid
+SlurmctldHost={0}(127.0.0.1)
+SlurmctldPort={1}
+SlurmdPort={2}
+SlurmUser={3}
+SlurmdUser={3}
+AuthInfo=socket={4}/munge.socket
+StateSaveLocation={4}
+SlurmdSpoolDir={4}
+SlurmctldPidFile={4}/slurmctld.pid
+SlurmdPidFile={4}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -120,7 +119,7 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 ReturnToService=2
 GresTypes=gpu
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:4
+NodeName=node NodeHostname={0} NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:4
 PartitionName=all Nodes=node Default=YES State=UP
 )";
 
@@ -132,19 +131,16 @@ struct Slurm : Cluster {
         const std::string directory = path("slurm");
         environment.set(
             "SLURM_CONF",
-            write("slurm/slurm.conf",
-                  fmt::format(slurm_configuration, fmt::arg("host", output_of("hostname -s")),
-                              fmt::arg("controller_port", ports.first),
-                              fmt::arg("node_port", ports.first + 1), fmt::arg("user", output_of("id -un")),
-                              fmt::arg("directory", directory))));
+            write("slurm/slurm.conf", formatted(slurm_configuration, output_of("hostname -s"), ports.first,
+                                                ports.first + 1, output_of("id -un"), directory)));
         write("slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n");
         write("slurm/gres.conf", "Name=gpu File=" + directory + "/nvidia[0-3]\n");
         int card = 0;
         for (const char* device : {"/dev/null", "/dev/zero", "/dev/full", "/dev/urandom"})
-            link(fmt::format("slurm/nvidia{}", card++), device);
+            link(formatted("slurm/nvidia{}", card++), device);
 
         output_of("mungekey -k slurm/munge.key");
-        serve(fmt::format(
+        serve(formatted(
             "munged -Ff --key-file={0}/munge.key --socket={0}/munge.socket --pid-file={0}/munge.pid "
             "--seed-file={0}/munge.seed --origin=127.0.0.1",
             directory));

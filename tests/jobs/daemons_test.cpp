@@ -12,7 +12,7 @@ struct Daemons : testing::Test, Workstation {
     std::optional<std::string> as_user(unsigned uid) const {
         chmod(testbed.root().c_str(), 0755);
         chmod((testbed.root() + "/stand-in").c_str(), 0777);
-        std::string words = fmt::format("setpriv --reuid={0} --regid={0} --clear-groups ", uid);
+        std::string words = formatted("setpriv --reuid={0} --regid={0} --clear-groups ", uid);
         for (const std::string& node : list_directory(testbed.root() + "/dev"))
             if (node.starts_with("nvidia"))
                 chmod((testbed.root() + "/dev/" + node).c_str(), 0666);
@@ -29,7 +29,7 @@ struct Daemons : testing::Test, Workstation {
             return listed.size() == 3 && !listed[0].value("command", "").empty();
         }));
         EXPECT_FALSE(is_idle());
-        output_of(fmt::format("gpurunctl cancel {}", running.pid()));
+        output_of(formatted("gpurunctl cancel {}", running.pid()));
         EXPECT_EQ(first.wait() + second.wait(), 0);
         EXPECT_EQ(output_of("cat order"), "first\nsecond");
     }
@@ -85,7 +85,7 @@ TEST_F(Daemons, TwoUsersWithoutRootShareTheCards) {
     Background second = launch_until("waiting", *bob + "gpurun --gpus 4 use-card");
     EXPECT_EQ(processes("gpurund --embedded").size(), 2);
     EXPECT_THAT(output_of(*bob + "gpurunctl jobs"), HasSubstr("61001"));
-    EXPECT_THAT(shell(fmt::format("{}gpurunctl cancel {}", *bob, first.pid())).error,
+    EXPECT_THAT(shell(formatted("{}gpurunctl cancel {}", *bob, first.pid())).error,
                 HasSubstr("another user"));
     write("go", "");
     EXPECT_EQ(first.wait() + second.wait(), 0);

@@ -27,8 +27,8 @@ TEST_F(Ranks, OutputIsWholeLinesTaggedOnRequest) {
     const Captured captured = shell("gpurun --ranks 3 --tag-output sh halves");
     const Strings lines = lines_of(captured.output);
     for (int rank = 0; rank < 3; ++rank) {
-        EXPECT_EQ(std::ranges::count(lines, fmt::format("[{0}] {0}{0}", rank)), 200);
-        EXPECT_EQ(std::ranges::count(lines, fmt::format("[{}] end", rank)), 1);
+        EXPECT_EQ(std::ranges::count(lines, formatted("[{0}] {0}{0}", rank)), 200);
+        EXPECT_EQ(std::ranges::count(lines, formatted("[{}] end", rank)), 1);
     }
     EXPECT_THAT(lines_of(captured.error), UnorderedElementsAre("[0] oops", "[1] oops", "[2] oops"));
 }

@@ -34,7 +34,7 @@ TEST(RandomJobs, NeverDoubleBookACardOrLeakALease) {
         const unsigned gib = one_in(2) ? 24 : 1 + random() % 16;
         Strings argv{"gpurun", "--gpus", std::to_string(one_in(4) ? 1 + random() % 4 : 1)};
         if (gib < 24)
-            argv.insert(argv.end(), {"--mem", fmt::format("{}G", gib)});
+            argv.insert(argv.end(), {"--mem", formatted("{}G", gib)});
         argv.insert(argv.end(), {"tenant", std::to_string(gib), fates[fate]});
         Spawn request = server.command({});
         request.argv = argv;

@@ -17,7 +17,7 @@ TEST_F(Reported, MemoryThatIsReservedButNotYetAllocatedIsNotPromisedTwice) {
         burst.push_back(launch("gpurun --mem 10G use-card --mib 10240 --after allocate"));
     const auto count = [&](std::string_view text) {
         return std::ranges::count_if(burst,
-                                     [&](const Background& job) { return contains(job.output(), text); });
+                                     [&](const Background& job) { return job.output().contains(text); });
     };
     ASSERT_TRUE(eventually([&] { return count("GPU-") + count("waiting") == 32; }));
     EXPECT_EQ(count("GPU-"), 8);
@@ -45,7 +45,7 @@ TEST_F(Reported, TheHeadOfTheQueueCanBeCancelled) {
     const Background outsider = launch_until("ready", "use-card --mib 24000 --until leave");
     Background head = launch_until("next in line", "gpurun --gpus 1 echo first");
     Background second = launch_until("1 ahead", "gpurun --gpus 1 echo second");
-    output_of(fmt::format("gpurunctl cancel {}", head.pid()));
+    output_of(formatted("gpurunctl cancel {}", head.pid()));
     EXPECT_EQ(head.wait(), 125);
     EXPECT_THAT(head.output(), HasSubstr("was cancelled"));
     write("leave", "");
@@ -81,7 +81,7 @@ TEST_F(Reported, AnInheritedMaskIsNeverWidened) {
 TEST_F(Reported, CancellingEndsChildrenInOtherSessions) {
     Background job =
         launch_until("ready", "gpurun --gpus all sh -c 'sleep 600 & setsid use-card --wait & wait'");
-    output_of(fmt::format("gpurunctl cancel {}", job.pid()));
+    output_of(formatted("gpurunctl cancel {}", job.pid()));
     EXPECT_TRUE(is_idle());
     EXPECT_EQ(job.wait(), 128 + SIGTERM);
     EXPECT_THAT(processes("sleep 600"), IsEmpty());

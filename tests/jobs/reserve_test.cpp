@@ -30,8 +30,8 @@ TEST_F(Reserve, AnOutsideProcessMakesACardBusyAlsoFromAnotherContainer) {
     set_card(2, {{"unlisted_mib", 2000}});
     EXPECT_EQ(mask_of("--gpus 2"), "1,3");
     EXPECT_THAT(refusal_of("gpurun --gpus 3 --no-wait true"),
-                HasSubstr(fmt::format("process {} on {}, a hidden process on {}", outsider.pid(),
-                                      card_address[0], card_address[2])));
+                HasSubstr(formatted("process {} on {}, a hidden process on {}", outsider.pid(),
+                                    card_address[0], card_address[2])));
     EXPECT_THAT(refusal_of("gpurun --gpus 3 --timeout 50ms true"), HasSubstr("not free within 50ms"));
     EXPECT_EQ(mask_of("--gpus 2 --timeout 0"), "1,3");
 }
@@ -75,7 +75,7 @@ TEST_F(Reserve, APlainLaunchLosesNoCardToOneThatHasFailed) {
 TEST_F(Reserve, OrdinalsAreAsAContainerCountsThem) {
     for (const unsigned card : {0, 2}) {
         set_card(card, {{"hidden", true}});
-        std::remove(fmt::format("{}/dev/nvidia{}", testbed.root(), card).c_str());
+        std::remove(formatted("{}/dev/nvidia{}", testbed.root(), card).c_str());
     }
     EXPECT_THAT(lines_of(output_of("gpurun --gpus all use-card")),
                 ElementsAre(card_uuid(1), card_uuid(3), "ready"));
@@ -111,8 +111,8 @@ TEST_F(Reserve, BindsTheJobToTheCpusNearItsCard) {
     if (CPU_COUNT(&allowed) < 2)
         GTEST_SKIP() << "needs two CPUs";
     const int cpu = sched_getcpu();
-    must(replace_file(fmt::format("{}/sys/bus/pci/devices/{}/local_cpulist", testbed.root(), card_address[2]),
-                      fmt::format("{},1000-1001\n", cpu), 0644));
+    must(replace_file(formatted("{}/sys/bus/pci/devices/{}/local_cpulist", testbed.root(), card_address[2]),
+                      formatted("{},1000-1001\n", cpu), 0644));
     EXPECT_EQ(field_of(output_of("gpurun --gpu 2 --gpus 1 cat /proc/self/status"), "Cpus_allowed_list"),
               std::to_string(cpu));
 }

@@ -7,7 +7,7 @@
 namespace gpurun {
 
 std::string card_uuid(unsigned card) {
-    return fmt::format("GPU-a0{}00000-5117-4a7e-9d00-000000000000", card);
+    return formatted("GPU-a0{}00000-5117-4a7e-9d00-000000000000", card);
 }
 
 Strings lines_of(std::string_view text) {
@@ -16,7 +16,7 @@ Strings lines_of(std::string_view text) {
 }
 
 testing::AssertionResult says(const Background& program, std::string_view text) {
-    if (eventually([&] { return contains(program.output(), text); }))
+    if (eventually([&] { return program.output().contains(text); }))
         return testing::AssertionSuccess();
     return testing::AssertionFailure() << "it printed only: " << program.output();
 }
@@ -52,7 +52,7 @@ Background Workstation::launch_until(std::string_view text, const std::string& c
 }
 
 Background Workstation::hold(const std::string& options, const std::string& until) const {
-    return launch_until("ready", fmt::format("gpurun {} use-card --until {}", options, until));
+    return launch_until("ready", formatted("gpurun {} use-card --until {}", options, until));
 }
 
 void Workstation::set_card(unsigned card, const Json& changes) const {
@@ -69,10 +69,10 @@ void Workstation::set_job_settings(const std::string& lines) const {
 std::vector<pid_t> Workstation::processes(std::string_view part) const {
     std::vector<pid_t> found;
     for (const pid_t pid : all_processes()) {
-        std::string command = read_attribute(fmt::format("/proc/{}/cmdline", pid));
+        std::string command = read_attribute(formatted("/proc/{}/cmdline", pid));
         std::ranges::replace(command, '\0', ' ');
-        if (contains(command, part) &&
-            contains(read_file(fmt::format("/proc/{}/environ", pid)).value_or(""), "HOME=" + path("home")))
+        if (command.contains(part) &&
+            read_file(formatted("/proc/{}/environ", pid)).value_or("").contains("HOME=" + path("home")))
             found.push_back(pid);
     }
     return found;

@@ -41,9 +41,9 @@ TEST_F(Launcher, BecomesTheProgram) {
 TEST_F(Launcher, LeavesDescriptorsAndSignalsAsTheyWere) {
     const auto state = [&](const std::string& launcher) {
         return laptop
-            .shell(fmt::format("trap '' HUP; exec 7</dev/null <&-; {0} ls /proc/self/fd; "
-                               "{0} grep -E '^Sig(Blk|Ign)' /proc/self/status",
-                               launcher))
+            .shell(formatted("trap '' HUP; exec 7</dev/null <&-; {0} ls /proc/self/fd; "
+                             "{0} grep -E '^Sig(Blk|Ign)' /proc/self/status",
+                             launcher))
             .output;
     };
     EXPECT_EQ(state("gpurun"), state("env"));

@@ -38,7 +38,7 @@ struct Desk : Simulation {
     pid_t load(Strings variables, const Strings& argv) {
         variables.insert(
             variables.begin(),
-            {"env", fmt::format("LD_PRELOAD={}:{}", environment.value("LD_PRELOAD"), path("load.so"))});
+            {"env", formatted("LD_PRELOAD={}:{}", environment.value("LD_PRELOAD"), path("load.so"))});
         variables.insert(variables.end(), argv.begin(), argv.end());
         return running.emplace_back(command(variables)).pid();
     }
@@ -53,7 +53,7 @@ struct Desk : Simulation {
     bool learns(const std::string& program) {
         if (!service)
             service.emplace(command({"gpurunctl", "learn"}));
-        return eventually([&] { return std::ranges::count(learned(), program) > 0; });
+        return eventually([&] { return std::ranges::contains(learned(), program); });
     }
 
     // Once two heavy programs in a row have been promoted, all that were started before have had their
@@ -64,15 +64,14 @@ struct Desk : Simulation {
             EXPECT_TRUE(learns(path(name))) << service->output();
         }
         Strings programs = learned();
-        std::erase_if(programs, [](const std::string& each) { return contains(each, "/witness/"); });
+        std::erase_if(programs, [](const std::string& each) { return each.contains("/witness/"); });
         return programs;
     }
 
     void remember(const std::string& program, time_t days_ago) const {
         const time_t when = time(nullptr) - days_ago * 86400;
-        must(change_history(history_path(environment), [&](History& history) {
-            history.push_back({program, false, when, when});
-        }));
+        must(change_history(history_path(environment),
+                            [&](History& history) { history.push_back({program, false, when, when}); }));
     }
 
     Json explain(Strings argv) const {
@@ -197,7 +196,7 @@ TEST(Learning, NeverReadsTheFdinfoOfADiscreteXeCard) {
                {"bridges", {"0000:00:06.0"}}});
     const pid_t pid = desk.load({"LOAD_NODES=/dev/dri/renderD130", "LOAD_ENGINE=rcs", "LOAD_PERCENT=90"},
                                 {desk.install("bin/game")});
-    const std::string fdinfo = fmt::format("{}/proc/{}/fdinfo", desk.testbed.root(), pid);
+    const std::string fdinfo = formatted("{}/proc/{}/fdinfo", desk.testbed.root(), pid);
     ASSERT_TRUE(eventually([&] { return path_exists(fdinfo); }));
     const UniqueFd reads(inotify_init1(IN_CLOEXEC));
     ASSERT_GE(inotify_add_watch(reads.get(), fdinfo.c_str(), IN_ACCESS), 0);
@@ -211,7 +210,7 @@ TEST(Learning, StartsAfreshAfterDamageButKeepsALaterFormat) {
     const std::string file = desk.write("home/.local/state/gpurun/history.json", later);
     desk.load(saturating, {desk.install("bin/game")});
     desk.service.emplace(desk.command({"gpurunctl", "learn"}));
-    ASSERT_TRUE(eventually([&] { return contains(desk.service->output(), "from a later gpurun"); }));
+    ASSERT_TRUE(eventually([&] { return desk.service->output().contains("from a later gpurun"); }));
     EXPECT_EQ(desk.run({"gpurunctl", "forget", "--all"}).status, 1);
     EXPECT_EQ(must(read_file(file)), later);
 

@@ -20,7 +20,7 @@ double load_between(const Strings& before, const Strings& after) {
 }
 
 std::string client(int id, std::string_view engine, int busy) {
-    return fmt::format("pos:\t0\ndrm-client-id:\t{}\ndrm-engine-{}:\t{} ns\n", id, engine, busy);
+    return formatted("pos:\t0\ndrm-client-id:\t{}\ndrm-engine-{}:\t{} ns\n", id, engine, busy);
 }
 
 TEST(EngineLoad, IsBusyTimeOverElapsedTime) {

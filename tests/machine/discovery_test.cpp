@@ -52,8 +52,8 @@ TEST_P(EveryMachine, IsListedAndLaunchedOn) {
     for (const Json& gpu : listing.at("gpus")) {
         EXPECT_EQ(gpu.value("index", 99U), gpus.size());
         EXPECT_NE(gpu.value("name", ""), "");
-        gpus.push_back(fmt::format("{} {}{}", gpu.value("pci", ""), gpu.value("kind", ""),
-                                   gpu.value("default", false) ? " default" : ""));
+        gpus.push_back(formatted("{} {}{}", gpu.value("pci", ""), gpu.value("kind", ""),
+                                 gpu.value("default", false) ? " default" : ""));
     }
     EXPECT_EQ(gpus, GetParam().gpus);
     EXPECT_NE(listing.value("host", ""), "");
@@ -122,7 +122,7 @@ TEST(Discovery, OpensNothingThatWakesACard) {
     EXPECT_THAT(trace, HasSubstr("0000:01:00.0/power/runtime_status"));
     for (const char* waking :
          {"/config\"", "/dev/dri/", "/dev/nvidia", "/information", "current_link", "/rom\""})
-        EXPECT_FALSE(contains(trace, waking)) << waking;
+        EXPECT_FALSE(trace.contains(waking)) << waking;
     EXPECT_EQ(laptop.wakes("0000:01:00.0"), 0U);
 }
 

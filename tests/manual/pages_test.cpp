@@ -39,11 +39,11 @@ Names options_in(const Names& terms) {
 }
 
 TEST(ManualPages, AreFreeOfMistakesInTheirMarkup) {
-    const Captured formatted = Sandbox().shell(
-        fmt::format("for page in {}/*.[158]; do groff -man -ww -z -Tutf8 \"$page\" || exit; done",
-                    shell_quote(source_path("docs/man"))));
-    EXPECT_EQ(formatted.status, 0);
-    EXPECT_EQ(formatted.error, "");
+    const Captured typeset = Sandbox().shell(
+        formatted("for page in {}/*.[158]; do groff -man -ww -z -Tutf8 \"$page\" || exit; done",
+                  shell_quote(source_path("docs/man"))));
+    EXPECT_EQ(typeset.status, 0);
+    EXPECT_EQ(typeset.error, "");
 }
 
 TEST(ManualPages, HaveTheOptionsOfTheHelp) {
@@ -89,12 +89,12 @@ TEST(ManualPages, HaveEverySettingWithAValidValue) {
          split(std::string_view(sections).substr(sections.find("[power]")), ", ")) {
         if (!section.starts_with('['))
             continue;
-        const std::string known = warnings_for(fmt::format("{}\nunknown = 1", section));
+        const std::string known = warnings_for(formatted("{}\nunknown = 1", section));
         const auto keys = split(std::string_view(known).substr(known.rfind(" has ") + 5), ", ");
         Names documented;
         for (const std::string& term : terms[std::string(section)]) {
             documented.insert(term.substr(0, term.find(' ')));
-            EXPECT_EQ(warnings_for(fmt::format("{}\n{}", section, term)), "");
+            EXPECT_EQ(warnings_for(formatted("{}\n{}", section, term)), "");
         }
         EXPECT_EQ(documented, Names(keys.begin(), keys.end())) << section;
     }
@@ -116,7 +116,7 @@ TEST(ManualPages, HaveTheBusInterfacesOfTheRunningDaemon) {
             served[interface].emplace(member);
     }
     Sections documented = terms_of("org.gpurun.Manager1.5");
-    std::erase_if(documented, [](const auto& section) { return !contains(section.first, "."); });
+    std::erase_if(documented, [](const auto& section) { return !section.first.contains('.'); });
     ASSERT_TRUE(served.contains("org.gpurun.Gpu1")) << introspection.error;
     EXPECT_EQ(documented, served);
 }

@@ -29,10 +29,10 @@ protected:
         copy(program, name + "/usr/bin/app");
         script(name + "/AppRun", R"(exec "$APPDIR/usr/bin/app")");
         write(name + "/app.desktop", "[Desktop Entry]\nType=Application\nName=App\nExec=app %F\n");
-        must_run(fmt::format("mksquashfs {0} {0}.fs -comp {1} -quiet -no-xattrs && cat bin/editor {0}.fs "
-                             ">{0}.AppImage && chmod +x {0}.AppImage && printf 'AI\\2' | "
-                             "dd of={0}.AppImage bs=1 seek=8 conv=notrunc",
-                             name, compression));
+        must_run(formatted("mksquashfs {0} {0}.fs -comp {1} -quiet -no-xattrs && cat bin/editor {0}.fs "
+                           ">{0}.AppImage && chmod +x {0}.AppImage && printf 'AI\\2' | "
+                           "dd of={0}.AppImage bs=1 seek=8 conv=notrunc",
+                           name, compression));
     }
 };
 

@@ -124,7 +124,7 @@ protected:
     void jar(const std::string& name, const std::string& member, const std::string& manifest) const {
         write(name + "/" + member, "");
         write(name + "/META-INF/MANIFEST.MF", "Manifest-Version: 1.0\r\n" + manifest + "\r\n");
-        must_run(fmt::format("cd {} && zip -qr $PWD.jar .", name));
+        must_run(formatted("cd {} && zip -qr $PWD.jar .", name));
     }
 };
 

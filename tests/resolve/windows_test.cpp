@@ -21,8 +21,8 @@ protected:
                const std::string& flags = "-Wl,-entry:start,-subsystem:console",
                const std::string& processor = "x86_64") const {
         write("source.c", source);
-        must_run(fmt::format("clang --target={}-windows-msvc -fuse-ld=lld -nostdlib source.c -o {} {}",
-                             processor, file, flags));
+        must_run(formatted("clang --target={}-windows-msvc -fuse-ld=lld -nostdlib source.c -o {} {}",
+                           processor, file, flags));
     }
 };
 
@@ -36,7 +36,7 @@ TEST_F(Windows, EitherVendorsExportAsksForTheCardUnlessItIsZero) {
         for (const char* name : {"NvOptimusEnablement", "AmdPowerXpressRequestHighPerformance"})
             for (const int value : {1, 0}) {
                 build("asks.exe",
-                      fmt::format("__declspec(dllexport) int {} = {}; void start() {{}}", name, value),
+                      formatted("__declspec(dllexport) int {} = {}; void start() {{}}", name, value),
                       "-Wl,-entry:start,-subsystem:console", processor);
                 EXPECT_EQ(need_of("wine asks.exe"), value == 1 ? "discrete" : "integrated")
                     << processor << name;
@@ -53,7 +53,7 @@ TEST_F(Windows, PathsAreReadAsWineReadsThem) {
 
 TEST_F(Windows, SteamsChainIsFollowedToTheGame) {
     for (const char* tool : {"steam-launch-wrapper", "reaper", "_v2-entry-point"})
-        copy("bin/editor", fmt::format("steam/{}", tool));
+        copy("bin/editor", formatted("steam/{}", tool));
     write("steam/Proton 9.0/proton", "#!/usr/bin/env python3\n", 0755);
     const std::string chain = "steam/steam-launch-wrapper -- steam/reaper SteamLaunch AppId=570 -- "
                               "steam/_v2-entry-point --verb=waitforexitandrun -- ";

@@ -9,7 +9,7 @@ using Wrappers = Commands;
 
 TEST_F(Wrappers, ToolsThatRunTheirArgumentsAreLookedThrough) {
     for (const char* tool : {"gamemoderun", "mangohud", "gamescope"})
-        copy("bin/editor", fmt::format("bin/{}", tool));
+        copy("bin/editor", formatted("bin/{}", tool));
     for (const std::string prefix :
          {"env", "env -i PATH=$PATH A=b", "env -u X -C / --", "nice -n 5", "nice -5", "timeout -k 1 5s",
           "nohup setsid -f", "stdbuf -oL", "taskset -c 0", "gamemoderun mangohud --dlsym",

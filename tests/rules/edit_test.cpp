@@ -76,7 +76,7 @@ TEST_F(RuleCommand, UnsetKeepsEveryComment) {
 
 TEST_F(RuleCommand, UnsetTakesOnePatternOutOfAList) {
     const auto with = [](std::string_view list) {
-        return fmt::format("[[rule]]\ngpu = 'host'\nname = {}\n", list);
+        return formatted("[[rule]]\ngpu = 'host'\nname = {}\n", list);
     };
     EXPECT_EQ(edited(with("['é', 'b', 'c']"), {"unset", "b"}), with("['é', 'c']"));
     EXPECT_EQ(edited(with("['a', 'b']"), {"unset", "b"}), with("['a']"));

@@ -21,7 +21,7 @@ Evidence cuda_program_at(const std::string& path) {
 }
 
 std::string rule_text(std::string_view condition, std::string_view gpu) {
-    return fmt::format("[[rule]]\n{}\ngpu = \"{}\"\n", condition, gpu);
+    return formatted("[[rule]]\n{}\ngpu = \"{}\"\n", condition, gpu);
 }
 
 class Order : public testing::Test {
@@ -29,9 +29,8 @@ protected:
     void user_rules(std::string_view text) { box.write("home/.config/gpurun/rules.d/a.toml", text); }
 
     void promote(const std::string& program, time_t when = time(nullptr)) {
-        must(change_history(history_path(box.environment), [&](History& history) {
-            history.push_back({program, false, when, when});
-        }));
+        must(change_history(history_path(box.environment),
+                            [&](History& history) { history.push_back({program, false, when, when}); }));
     }
 
     Decision decide(const Evidence& evidence, bool on_battery = false, Knowledge knowledge = Knowledge::all) {
@@ -52,7 +51,7 @@ TEST_F(Order, EachLayerBeatsTheOneBelow) {
     Evidence evidence = program_at("/opt/app");
     const auto outcome = [&] {
         const Decision decision = decide(evidence);
-        return fmt::format("{} {}", to_string(decision.basis), to_string(decision.verdict));
+        return formatted("{} {}", to_string(decision.basis), to_string(decision.verdict));
     };
     EXPECT_EQ(outcome(), "inspection integrated");
     promote("/opt/app");

@@ -17,11 +17,11 @@ constexpr uint64_t gib = uint64_t{1} << 30;
 std::vector<Slot> server(int cards) {
     std::vector<Slot> slots;
     for (int card = 0; card < cards; ++card) {
-        const std::string address = fmt::format("0000:1{}:00.0", card);
+        const std::string address = formatted("0000:1{}:00.0", card);
         slots.push_back({.address = address,
                          .total_bytes = 24 * gib,
-                         .sysfs_path = fmt::format("/sys/devices/pci0000:0{}/0000:00:0{}.0/switch/port{}/{}",
-                                                   card / 4, card / 2, card, address),
+                         .sysfs_path = formatted("/sys/devices/pci0000:0{}/0000:00:0{}.0/switch/port{}/{}",
+                                                 card / 4, card / 2, card, address),
                          .numa_node = card / 4,
                          .available_bytes = 24 * gib});
     }

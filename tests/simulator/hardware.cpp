@@ -14,7 +14,7 @@ std::string line(const Json& value) {
 }
 
 std::string simulated_uuid(size_t minor) {
-    return fmt::format("GPU-{:08x}-5117-4a7e-9d00-000000000000", 0xa0000000 + (minor << 20));
+    return formatted("GPU-{:08x}-5117-4a7e-9d00-000000000000", 0xa0000000 + (minor << 20));
 }
 
 } // namespace
@@ -24,36 +24,36 @@ void Hardware::add_device(const std::string& path, const std::string& bus, const
     testbed_.make_directory("/sys/bus/" + bus);
     testbed_.link(path + "/subsystem", "/sys/bus/" + bus);
     if (!driver.empty()) {
-        testbed_.make_directory(fmt::format("/sys/bus/{}/drivers/{}", bus, driver));
-        testbed_.link(path + "/driver", fmt::format("/sys/bus/{}/drivers/{}", bus, driver));
+        testbed_.make_directory(formatted("/sys/bus/{}/drivers/{}", bus, driver));
+        testbed_.link(path + "/driver", formatted("/sys/bus/{}/drivers/{}", bus, driver));
     }
     testbed_.write(path + "/power/control", sleeps ? "auto\n" : "on\n");
     testbed_.write(path + "/power/runtime_status", sleeps ? "suspended\n" : "active\n");
     testbed_.write(path + "/uevent", driver.empty() ? "" : "DRIVER=" + driver + "\n");
-    testbed_.link(fmt::format("/sys/bus/{}/devices/{}", bus, base_name(path)), path);
+    testbed_.link(formatted("/sys/bus/{}/devices/{}", bus, base_name(path)), path);
 }
 
 void Hardware::add_pci_device(const std::string& path, const std::string& id, uint32_t pci_class,
                               const std::string& driver, bool sleeps) const {
-    testbed_.write(path + "/vendor", fmt::format("0x{}\n", id.substr(0, 4)));
-    testbed_.write(path + "/device", fmt::format("0x{}\n", id.substr(5)));
-    testbed_.write(path + "/class", fmt::format("0x{:06x}\n", pci_class));
+    testbed_.write(path + "/vendor", formatted("0x{}\n", id.substr(0, 4)));
+    testbed_.write(path + "/device", formatted("0x{}\n", id.substr(5)));
+    testbed_.write(path + "/class", formatted("0x{:06x}\n", pci_class));
     testbed_.write(path + "/power_state", sleeps ? "D3cold\n" : "D0\n");
     testbed_.write(path + "/d3cold_allowed", "1\n");
     add_device(path, "pci", driver, sleeps);
-    testbed_.write(path + "/uevent", fmt::format("{}PCI_CLASS={:X}\nPCI_ID={}\nPCI_SLOT_NAME={}\n",
-                                                 driver.empty() ? "" : "DRIVER=" + driver + "\n", pci_class,
-                                                 id, base_name(path)));
+    testbed_.write(path + "/uevent", formatted("{}PCI_CLASS={:X}\nPCI_ID={}\nPCI_SLOT_NAME={}\n",
+                                               driver.empty() ? "" : "DRIVER=" + driver + "\n", pci_class, id,
+                                               base_name(path)));
 }
 
 std::string Hardware::add_pci_gpu(const Json& gpu) const {
     const std::string address = gpu.at("address");
     const auto parts = split(address, ":");
     const bool sleeps = gpu.value("sleeps", false);
-    std::string path = fmt::format("/sys/devices/pci{}:00", parts.at(0));
+    std::string path = formatted("/sys/devices/pci{}:00", parts.at(0));
     Strings bridges = gpu.value("bridges", Strings{});
     if (const int bus = parse_integer<int>(parts.at(1), 16).value_or(0); bridges.empty() && bus != 0)
-        bridges.push_back(fmt::format("{}:00:{:02x}.{}", parts[0], 16 + bus / 8 % 16, bus % 8));
+        bridges.push_back(formatted("{}:00:{:02x}.{}", parts[0], 16 + bus / 8 % 16, bus % 8));
     for (const std::string& bridge : bridges) {
         path += "/" + bridge;
         add_pci_device(path, "8086:460d", 0x060400, "pcieport", sleeps);
@@ -76,36 +76,35 @@ std::string Hardware::add_pci_gpu(const Json& gpu) const {
 }
 
 Strings Hardware::add_drm(const std::string& path, const Json& gpu) {
-    const std::string card = fmt::format("card{}", drm_cards_);
+    const std::string card = formatted("card{}", drm_cards_);
     std::vector<std::pair<std::string, unsigned>> minors{{card, drm_cards_}};
     if (gpu.value("render_node", true))
-        minors.emplace_back(fmt::format("renderD{}", 128 + drm_cards_), 128 + drm_cards_);
+        minors.emplace_back(formatted("renderD{}", 128 + drm_cards_), 128 + drm_cards_);
     ++drm_cards_;
 
     // udev would add it, and switcheroo-control needs it.
-    std::string path_tag = fmt::format("pci-{}", base_name(path));
-    std::ranges::replace_if(
-        path_tag, [](char c) { return c == ':' || c == '.'; }, '_');
+    std::string path_tag = formatted("pci-{}", base_name(path));
+    std::ranges::replace_if(path_tag, [](char c) { return c == ':' || c == '.'; }, '_');
 
     Strings nodes;
     for (const auto& [name, minor] : minors) {
-        const std::string directory = fmt::format("{}/drm/{}", path, name);
+        const std::string directory = formatted("{}/drm/{}", path, name);
         nodes.push_back("/dev/dri/" + name);
         testbed_.write(nodes.back(), "");
-        testbed_.write(directory + "/dev", fmt::format("226:{}\n", minor));
+        testbed_.write(directory + "/dev", formatted("226:{}\n", minor));
         testbed_.write(directory + "/uevent",
-                       fmt::format("MAJOR=226\nMINOR={}\nDEVNAME=dri/{}\nDEVTYPE=drm_minor\nID_PATH_TAG={}\n",
-                                   minor, name, path_tag));
+                       formatted("MAJOR=226\nMINOR={}\nDEVNAME=dri/{}\nDEVTYPE=drm_minor\nID_PATH_TAG={}\n",
+                                 minor, name, path_tag));
         testbed_.link(directory + "/device", path);
         testbed_.link(directory + "/subsystem", "/sys/class/drm");
         testbed_.link("/sys/class/drm/" + name, directory);
     }
     const Json connectors = gpu.value("connectors", Json::object());
     for (const auto& [name, state] : connectors.items()) {
-        const std::string directory = fmt::format("{0}/drm/{1}/{1}-{2}", path, card, name);
+        const std::string directory = formatted("{0}/drm/{1}/{1}-{2}", path, card, name);
         testbed_.write(directory + "/status", state == "disconnected" ? "disconnected\n" : "connected\n");
         testbed_.write(directory + "/enabled", state == "connected" ? "enabled\n" : "disabled\n");
-        testbed_.link(fmt::format("/sys/class/drm/{}-{}", card, name), directory);
+        testbed_.link(formatted("/sys/class/drm/{}-{}", card, name), directory);
     }
     return nodes;
 }
@@ -120,18 +119,18 @@ std::string Hardware::add_nvidia(const Json& gpu) {
 
     const std::string directory = "/proc/driver/nvidia/gpus/" + card.value("address", "");
     testbed_.write(directory + "/information",
-                   fmt::format("Model: \t\t {}\nGPU UUID: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\n",
-                               card.value("name", ""), card.value("uuid", ""), card.value("address", ""),
-                               minor));
-    testbed_.write(directory + "/power", fmt::format("Runtime D3 status:          {}\n",
-                                                     gpu.value("sleeps", false) ? "Enabled (fine-grained)"
-                                                                                : "Disabled by default"));
+                   formatted("Model: \t\t {}\nGPU UUID: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\n",
+                             card.value("name", ""), card.value("uuid", ""), card.value("address", ""),
+                             minor));
+    testbed_.write(directory + "/power",
+                   formatted("Runtime D3 status:          {}\n",
+                             gpu.value("sleeps", false) ? "Enabled (fine-grained)" : "Disabled by default"));
     testbed_.write("/proc/driver/nvidia/params", "DynamicPowerManagement: 3\n");
-    testbed_.write("/sys/module/nvidia/version", fmt::format("{}\n", nvidia_version));
+    testbed_.write("/sys/module/nvidia/version", formatted("{}\n", nvidia_version));
     testbed_.make_directory("/sys/module/nvidia_uvm");
     if (gpu.value("drm", true))
         testbed_.write("/sys/module/nvidia_drm/parameters/modeset", "Y\n");
-    std::string node = fmt::format("/dev/nvidia{}", minor);
+    std::string node = formatted("/dev/nvidia{}", minor);
     for (const std::string& path : Strings{node, "/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-modeset"})
         if (!path_exists(testbed_.root() + path))
             testbed_.write(path, "");

@@ -58,7 +58,7 @@ void RuntimePm::set_status(Card& card, const std::string& status) {
     card.status = status;
     testbed_.write(card.gpu.sysfs_path + "/power_state", status == "active" ? "D0\n" : "D3cold\n");
     testbed_.write(card.gpu.sysfs_path + "/power/runtime_status", status + "\n");
-    std::ignore = write_all(log_.get(), fmt::format("{} {}\n", card.gpu.address, status));
+    std::ignore = write_all(log_.get(), formatted("{} {}\n", card.gpu.address, status));
 }
 
 void RuntimePm::read_events() {

@@ -11,7 +11,7 @@ namespace {
 
 // The system bus's own defaults, with gpurun's policy files, except that whoever simulates may own names.
 constexpr std::string_view bus_configuration = R"(<busconfig>
-  <listen>unix:path={socket}</listen>
+  <listen>unix:path={0}</listen>
   <auth>EXTERNAL</auth>
   <limit name="max_connections_per_user">100000</limit>
   <policy context="default">
@@ -22,11 +22,11 @@ constexpr std::string_view bus_configuration = R"(<busconfig>
     <allow receive_type="*"/>
     <allow send_destination="org.freedesktop.DBus"/>
   </policy>
-  <policy user="{user}">
+  <policy user="{1}">
     <allow own="*"/>
     <allow send_type="method_call"/>
   </policy>
-  <includedir>{policies}</includedir>
+  <includedir>{2}</includedir>
 </busconfig>
 )";
 
@@ -62,12 +62,11 @@ void Simulation::enter(Environment& outside) const {
 }
 
 void Simulation::start_bus() {
-    const std::string configuration = write(
-        "bus.conf", fmt::format(bus_configuration, fmt::arg("socket", path("bus")),
-                                fmt::arg("user", geteuid()), fmt::arg("policies", source_path("data/bus"))));
+    const std::string configuration =
+        write("bus.conf", formatted(bus_configuration, path("bus"), geteuid(), source_path("data/bus")));
     bus_.emplace(command(
         {"dbus-daemon", "--nofork", "--nosyslog", "--print-address", "--config-file", configuration}));
-    if (!eventually([&] { return contains(bus_->output(), "guid="); }))
+    if (!eventually([&] { return bus_->output().contains("guid="); }))
         throw std::runtime_error("dbus-daemon did not start: " + bus_->output());
 }
 
@@ -103,7 +102,7 @@ void Simulation::unplug(const std::string& address) {
 }
 
 std::string Simulation::attribute(const std::string& address, const std::string& name) const {
-    return read_attribute(fmt::format("{}/sys/bus/pci/devices/{}/{}", testbed.root(), address, name));
+    return read_attribute(formatted("{}/sys/bus/pci/devices/{}/{}", testbed.root(), address, name));
 }
 
 } // namespace gpurun

@@ -56,7 +56,7 @@ void Testbed::link(const std::string& path, const std::string& target) const {
 void Testbed::send_uevent(std::string_view action, std::string_view device,
                           std::string_view subsystem) const {
     std::string event =
-        fmt::format("{0}@{1}\nACTION={0}\nDEVPATH={1}\nSUBSYSTEM={2}\nSEQNUM=1\n", action, device, subsystem);
+        formatted("{0}@{1}\nACTION={0}\nDEVPATH={1}\nSUBSYSTEM={2}\nSEQNUM=1\n", action, device, subsystem);
     std::ranges::replace(event, '\n', '\0');
     const UniqueFd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
     for (const std::string& name : list_directory(root_)) {

@@ -17,9 +17,9 @@ protected:
     Loaders() {
         const std::string library = laptop.compile(
             "lib/libGLX_nvidia.so.0",
-            fmt::format("#include <stdio.h>\n__attribute__((constructor)) static void announce(void) "
-                        "{{ fputs(\"{}\\n\", stderr); }}",
-                        loaded),
+            formatted("#include <stdio.h>\n__attribute__((constructor)) static void announce(void) "
+                      "{{ fputs(\"{}\\n\", stderr); }}",
+                      loaded),
             {"-shared", "-fPIC"});
         const auto manifest = [](const std::string& path) {
             return dump_json({{"file_format_version", "1.0.0"},
@@ -34,7 +34,7 @@ protected:
 
     // The program itself runs outside the simulation, whose device nodes are no use to Mesa.
     std::string output_of(const std::string& launcher, const std::string& program) const {
-        return laptop.shell(fmt::format("{} env -u LD_PRELOAD {} 2>&1", launcher, program)).output;
+        return laptop.shell(formatted("{} env -u LD_PRELOAD {} 2>&1", launcher, program)).output;
     }
 
     Simulation laptop{"laptop", WithDaemon::no};

@@ -21,7 +21,7 @@ Strings graphics_variables(const Simulation& machine, const std::string& prefix)
     const std::string plain = "\n" + machine.shell("printenv").output;
     Strings added;
     for (const std::string_view line : split(steered.output, "\n"))
-        if (!contains(plain, fmt::format("\n{}\n", line)) && !line.starts_with("GPURUN_") &&
+        if (!plain.contains(formatted("\n{}\n", line)) && !line.starts_with("GPURUN_") &&
             !line.starts_with("CUDA_"))
             added.emplace_back(line);
     return added;
@@ -57,14 +57,14 @@ TEST(Steering, LeavesAProgramAloneWithoutEvidence) {
 TEST(Steering, MovesToTheIntegratedGpuOfADesktopWithoutMaskingTheDisplaysDriver) {
     const Strings variables = graphics_variables("desktop", "gpurun -i");
     EXPECT_THAT(variables, IsSupersetOf({"DRI_PRIME=pci-0000_00_02_0", "__GLX_VENDOR_LIBRARY_NAME=mesa"}));
-    EXPECT_FALSE(contains(join(variables, " "), "DISABLE"));
+    EXPECT_FALSE(join(variables, " ").contains("DISABLE"));
 }
 
 TEST(Steering, MasksOnlyADriverThatNothingNeeds) {
     EXPECT_THAT(graphics_variables("laptop", "gpurun -i"),
                 IsSupersetOf({"VK_LOADER_DRIVERS_DISABLE=*nvidia*"}));
     for (const char* machine : {"docked", "amd-amd", "intel-arc"})
-        EXPECT_FALSE(contains(join(graphics_variables(machine, "gpurun -i"), " "), "DISABLE")) << machine;
+        EXPECT_FALSE(join(graphics_variables(machine, "gpurun -i"), " ").contains("DISABLE")) << machine;
 }
 
 TEST(Steering, ANestedLaunchReplacesTheOuterOne) {

@@ -38,7 +38,7 @@ Background::~Background() {
 }
 
 std::string Background::output() const {
-    return must(read_file(fmt::format("/proc/self/fd/{}", log_.get())));
+    return must(read_file(formatted("/proc/self/fd/{}", log_.get())));
 }
 
 int Background::wait() {
@@ -52,8 +52,7 @@ Sandbox::Sandbox() : root_("/tmp/gpurun-test-XXXXXX") {
         throw std::runtime_error("cannot make a directory under /tmp");
     must(make_directories(path("home")));
     environment.set("HOME", path("home"));
-    environment.set("PATH",
-                    fmt::format("{}:{}:/usr/bin:/bin:/usr/sbin:/sbin", path("bin"), build_path("bin")));
+    environment.set("PATH", formatted("{}:{}:/usr/bin:/bin:/usr/sbin:/sbin", path("bin"), build_path("bin")));
     environment.set("GPURUN_SYSTEM_CONFIG_DIR", path("etc"));
     environment.set("GPURUN_RUNTIME_DIR", path("run"));
     environment.set("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=" + path("bus"));
@@ -110,7 +109,7 @@ Json Sandbox::run_json(const Strings& argv) const {
     auto document = parse_json(captured.output);
     if (!document)
         throw std::runtime_error(
-            fmt::format("{} printed no JSON: {}{}", shell_join(argv), captured.output, captured.error));
+            formatted("{} printed no JSON: {}{}", shell_join(argv), captured.output, captured.error));
     return std::move(*document);
 }
 

@@ -19,9 +19,9 @@ Json property(const Simulation& machine, const std::string& name) {
 Strings published(const Simulation& machine) {
     Strings gpus;
     for (const Json& gpu : property(machine, "GPUs"))
-        gpus.push_back(fmt::format("{}{}{}", gpu["Default"]["data"] == true ? "default " : "",
-                                   gpu["Discrete"]["data"] == true ? "discrete " : "",
-                                   join(gpu["Environment"]["data"].get<Strings>(), " ")));
+        gpus.push_back(formatted("{}{}{}", gpu["Default"]["data"] == true ? "default " : "",
+                                 gpu["Discrete"]["data"] == true ? "discrete " : "",
+                                 join(gpu["Environment"]["data"].get<Strings>(), " ")));
     return gpus;
 }
 
@@ -71,9 +71,9 @@ TEST(Switcheroo, AnnouncesAnAddedCard) {
     Simulation machine("one-gpu");
     EXPECT_EQ(property(machine, "HasDualGpu"), false);
     const Background monitor = machine.start({"gdbus", "monitor", "--system", "--dest", service});
-    ASSERT_TRUE(eventually([&] { return contains(monitor.output(), "is owned by"); }));
+    ASSERT_TRUE(eventually([&] { return monitor.output().contains("is owned by"); }));
     machine.plug({{"address", "0000:05:00.0"}, {"id", "1002:73ff"}, {"driver", "amdgpu"}});
-    EXPECT_TRUE(eventually([&] { return contains(monitor.output(), "'HasDualGpu': <true>"); }))
+    EXPECT_TRUE(eventually([&] { return monitor.output().contains("'HasDualGpu': <true>"); }))
         << monitor.output();
 }
 

@@ -20,7 +20,7 @@ struct CommandLine::State {
 CommandLine::CommandLine(const std::string& name, const std::string& description)
     : state_(std::make_shared<State>()), app_(&state_->root) {
     app_->name(name)->description(description)->require_subcommand(0, 1);
-    app_->set_version_flag("--version", fmt::format("{} {}", name, version()));
+    app_->set_version_flag("--version", formatted("{} {}", name, version()));
 }
 
 CommandLine CommandLine::subcommand(const std::string& name, const std::string& description) {
@@ -34,8 +34,7 @@ void CommandLine::keep(std::shared_ptr<void> options) {
 }
 
 void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
-    app_->add_flag_callback(
-        names, [&value] { value = true; }, help);
+    app_->add_flag_callback(names, [&value] { value = true; }, help);
 }
 
 void CommandLine::option(const std::string& names, const std::string& value_name, std::string& value,

@@ -34,7 +34,7 @@ std::string styled(std::string_view text, Style style) {
     constexpr std::array codes{0, 1, 2, 32, 33, 31};
     if (style == Style::plain || !colour_wanted())
         return printable(text);
-    return fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<size_t>(style)), printable(text));
+    return formatted("\033[{}m{}\033[0m", codes.at(static_cast<size_t>(style)), printable(text));
 }
 
 void print_line(std::string_view text, Style style) {

@@ -26,7 +26,7 @@ Result<size_t> parse_buffer_size(const std::string& text) {
 // Cards are called by gpurun's index, which neither a mask nor CUDA's order changes.
 std::string label_of(const Snapshot& machine, const std::string& address) {
     const Gpu* gpu = machine.find(address);
-    return gpu != nullptr ? fmt::format("GPU {}", gpu->index) : address;
+    return gpu != nullptr ? formatted("GPU {}", gpu->index) : address;
 }
 
 // Throws DriverError.
@@ -50,14 +50,14 @@ void account_for_missing_cards(const Snapshot& machine, const std::vector<Visibl
         return;
     CardQuery missing;
     for (const Gpu& gpu : machine.gpus)
-        if (gpu.uses_nvidia_driver() && std::ranges::count(visible, gpu.address, &VisibleCard::address) == 0)
+        if (gpu.uses_nvidia_driver() && !std::ranges::contains(visible, gpu.address, &VisibleCard::address))
             missing.addresses.push_back(gpu.address);
     const CardReport answer = CardProbe().answer(missing);
     for (size_t i = 0; i < missing.addresses.size(); ++i) {
         const std::string label = label_of(machine, missing.addresses[i]);
         const Card card = answer.error.empty() ? answer.cards[i] : Card{};
         if (card.hidden || card.error.empty())
-            report.note(fmt::format("{} is not tested: CUDA does not offer it to this process.", label));
+            report.note(formatted("{} is not tested: CUDA does not offer it to this process.", label));
         else
             report.add({.name = "context", .workers = {label}, .stage = 1, .result = {card.error}});
     }

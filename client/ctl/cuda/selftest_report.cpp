@@ -13,8 +13,8 @@ namespace {
 std::string heading_of(const Check& check) {
     std::string workers = join(check.workers, check.name == "peer-copy" ? " > " : ", ");
     if (check.workers.size() > 2)
-        workers = fmt::format("{} cards", check.workers.size());
-    return fmt::format("[{}/{}] {:<11}  {:<15}", check.stage, selftest_stages, check.name, workers);
+        workers = formatted("{} cards", check.workers.size());
+    return formatted("[{}/{}] {:<11}  {:<15}", check.stage, selftest_stages, check.name, workers);
 }
 
 } // namespace
@@ -35,7 +35,7 @@ SelftestReport::SelftestReport(Format format, const std::vector<VisibleCard>& ca
     }
     if (format_ == Format::text) {
         table.print();
-        print_line(fmt::format("CUDA {}, buffers of {}", cuda_version, format_size(bytes)));
+        print_line(formatted("CUDA {}, buffers of {}", cuda_version, format_size(bytes)));
         print_line();
     }
 }
@@ -46,8 +46,8 @@ SelftestObserver SelftestReport::observer() {
             .doubling =
                 [this](const std::string& label) {
                     document_["two_contexts_on_one_card"] = true;
-                    note(fmt::format("One card: the rest runs on two contexts of {}, so expect no speed-up.",
-                                     label));
+                    note(formatted("One card: the rest runs on two contexts of {}, so expect no speed-up.",
+                                   label));
                 }};
 }
 
@@ -84,10 +84,10 @@ bool SelftestReport::conclude() {
     } else {
         print_line();
         if (failures_ == 0)
-            print_line(fmt::format("All {} checks passed: every result is the same as the CPU's.", checks),
+            print_line(formatted("All {} checks passed: every result is the same as the CPU's.", checks),
                        Style::good);
         else
-            print_line(fmt::format("{} of {} checks failed.", failures_, checks), Style::bad);
+            print_line(formatted("{} of {} checks failed.", failures_, checks), Style::bad);
     }
     return failures_ == 0;
 }

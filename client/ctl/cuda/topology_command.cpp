@@ -60,7 +60,7 @@ Table::Cell card_state(const TopologyCard& placed) {
     if (placed.card && !placed.card->error.empty())
         return {placed.card->error, placed.card->hidden ? Style::dim : Style::bad};
     if (placed.card && placed.card->mig_enabled)
-        return fmt::format("{} MIG instances", placed.card->mig_instances.size());
+        return formatted("{} MIG instances", placed.card->mig_instances.size());
     if (!placed.gpu.usable())
         return {placed.gpu.driver.empty() ? "no driver" : placed.gpu.driver, Style::dim};
     return placed.gpu.power.asleep() && !placed.card ? "asleep" : "ready";
@@ -72,7 +72,7 @@ void print_cards(const Topology& topology) {
         table.add(
             {std::to_string(placed.gpu.index), placed.gpu.address, placed.gpu.name,
              placed.card && placed.card->total_bytes > 0 ? format_size(placed.card->total_bytes) : "-",
-             placed.pcie_lanes > 0 ? fmt::format("{}.0 x{}", placed.pcie_generation, placed.pcie_lanes) : "-",
+             placed.pcie_lanes > 0 ? formatted("{}.0 x{}", placed.pcie_generation, placed.pcie_lanes) : "-",
              placed.numa_node >= 0 ? std::to_string(placed.numa_node) : "-",
              placed.cpus.empty() ? "-" : placed.cpus, card_state(placed)});
     table.print();
@@ -82,7 +82,7 @@ void print_matrix(const Topology& topology, const std::string& title,
                   const std::function<Table::Cell(const Route&)>& cell) {
     Strings headings{title};
     for (const TopologyCard& placed : topology.cards)
-        headings.push_back(fmt::format("GPU {}", placed.gpu.index));
+        headings.push_back(formatted("GPU {}", placed.gpu.index));
     Table table(headings);
     for (size_t from = 0; from < topology.cards.size(); ++from) {
         std::vector<Table::Cell> row{headings[from + 1]};
@@ -96,7 +96,7 @@ void print_matrix(const Topology& topology, const std::string& title,
 
 Table::Cell link_cell(const Route& route) {
     if (route.nvlinks > 0)
-        return {fmt::format("{} x{}", to_string(route.link), route.nvlinks), Style::good};
+        return {formatted("{} x{}", to_string(route.link), route.nvlinks), Style::good};
     return std::string(to_string(route.link));
 }
 
@@ -107,13 +107,13 @@ void print_peer_access(const Topology& topology) {
             return {"yes", Style::good};
         if (route.reason == topology.unasked)
             return {"?", Style::dim};
-        if (std::ranges::count(reasons, route.reason) == 0)
+        if (!std::ranges::contains(reasons, route.reason))
             reasons.push_back(route.reason);
         const auto number = std::ranges::find(reasons, route.reason) - reasons.begin() + 1;
-        return {fmt::format("{} [{}]", route.peer_access ? "no" : "?", number), Style::warning};
+        return {formatted("{} [{}]", route.peer_access ? "no" : "?", number), Style::warning};
     });
     for (size_t i = 0; i < reasons.size(); ++i)
-        print_line(fmt::format("[{}] {}", i + 1, reasons[i]));
+        print_line(formatted("[{}] {}", i + 1, reasons[i]));
 }
 
 void print_topology(const Topology& topology) {
@@ -130,7 +130,7 @@ void print_topology(const Topology& topology) {
         print_line("One card, so there are no links and no peers.");
     }
     if (!topology.unasked.empty())
-        print_line(fmt::format("Only what the kernel knows is shown: {}.", topology.unasked));
+        print_line(formatted("Only what the kernel knows is shown: {}.", topology.unasked));
 }
 
 } // namespace

@@ -82,8 +82,8 @@ Result<Explanation> explain(const ExplainOptions& options, Supply supply, Format
         result.gpu = *gpu;
     if (!result.inherited.empty())
         result.decision.reasons.push_back(
-            fmt::format("Here the inherited {} would choose the GPU instead; only a flag overrides that",
-                        join(result.inherited, " ")));
+            formatted("Here the inherited {} would choose the GPU instead; only a flag overrides that",
+                      join(result.inherited, " ")));
     return result;
 }
 
@@ -108,7 +108,7 @@ std::string describe_gpu(const Explanation& explanation) {
     if (!explanation.gpu)
         return "none to choose from; the program is started as it is";
     const Gpu& gpu = *explanation.gpu;
-    std::string text = fmt::format("{}, {} ({}, {})", gpu.index, gpu.name, gpu.address, to_string(gpu.kind));
+    std::string text = formatted("{}, {} ({}, {})", gpu.index, gpu.name, gpu.address, to_string(gpu.kind));
     if (!explanation.inherited.empty())
         return text + ", by the inherited variables";
     if (to_string(gpu.kind) == to_string(explanation.decision.verdict))
@@ -122,8 +122,8 @@ void print_explanation(const Explanation& explanation, bool about_this_machine) 
     Table table;
     table.add({"Program:", decision.program});
     table.add({"Verdict:",
-               {fmt::format("{}{}{}", to_string(decision.verdict), decision.compute ? ", computes" : "",
-                            explanation.on_battery ? " (on battery)" : ""),
+               {formatted("{}{}{}", to_string(decision.verdict), decision.compute ? ", computes" : "",
+                          explanation.on_battery ? " (on battery)" : ""),
                 Style::bold}});
     if (about_this_machine)
         table.add({"GPU:", describe_gpu(explanation)});

@@ -34,7 +34,7 @@ Result<int> run_learn(Format format) {
             if (format == Format::json)
                 print_json({{"program", promotion.program}, {"cuda", promotion.cuda}});
             else if (isatty(STDOUT_FILENO) != 0)
-                print_line(fmt::format("{} {}", promotion.program, promotion.cause()));
+                print_line(formatted("{} {}", promotion.program, promotion.cause()));
         }
         std::fflush(stdout);
         std::this_thread::sleep_for(round.pause);

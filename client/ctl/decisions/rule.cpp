@@ -26,7 +26,7 @@ Result<Match> match_of(const RuleOptions& options) {
         return parse_choice<Match>(options.match, match_words);
     if (options.program.ends_with(".desktop"))
         return Match::desktop;
-    return contains(options.program, "/") ? Match::path : Match::name;
+    return options.program.contains('/') ? Match::path : Match::name;
 }
 
 Result<Condition> condition_of(const RuleOptions& options) {
@@ -75,13 +75,13 @@ Result<int> run_rule_set(const RuleOptions& options, Format format) {
     if (format == Format::json)
         print_json(document);
     else
-        print_line(fmt::format("Set {} to {} in {}", to_string(*condition), to_string(*target), *file));
+        print_line(formatted("Set {} to {} in {}", to_string(*condition), to_string(*target), *file));
     return 0;
 }
 
 // Points at the rule that was probably meant.
 Failure no_such_rule(const RuleSet& rules, const Condition& wanted, Layer layer) {
-    const std::string missing = fmt::format("no {} rule for {}", to_string(layer), to_string(wanted));
+    const std::string missing = formatted("no {} rule for {}", to_string(layer), to_string(wanted));
     for (const Rule& rule : rules.rules()) {
         if (lowercase(rule.condition.pattern) != lowercase(wanted.pattern))
             continue;
@@ -110,7 +110,7 @@ Result<int> run_rule_unset(const RuleOptions& options, Format format) {
     if (format == Format::json)
         print_json(document);
     else
-        print_line(fmt::format("Removed {} from {}", to_string(*condition), join(*files, ", ")));
+        print_line(formatted("Removed {} from {}", to_string(*condition), join(*files, ", ")));
     return 0;
 }
 
@@ -132,8 +132,8 @@ Result<int> run_rule_list(const RuleOptions& options, Format format) {
         table.add({std::string(to_string(rule.condition.match)),
                    rule.condition.pattern,
                    std::string(to_string(rule.condition.supply)),
-                   fmt::format("{}{}", to_string(rule.target), rule.weak ? " (weak)" : ""),
-                   {builtin ? "built-in" : fmt::format("{}:{}", rule.file, rule.line), Style::dim}});
+                   formatted("{}{}", to_string(rule.target), rule.weak ? " (weak)" : ""),
+                   {builtin ? "built-in" : formatted("{}:{}", rule.file, rule.line), Style::dim}});
     }
     if (format == Format::json)
         print_json({{"rules", listed}});

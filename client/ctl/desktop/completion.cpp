@@ -19,7 +19,7 @@ std::string output_of(Strings argv, const std::string& option) {
 
 const HelpText::Item* find_help_item(const std::vector<HelpText::Item>& items, std::string_view name) {
     const auto found = std::ranges::find_if(
-        items, [&](const HelpText::Item& item) { return std::ranges::count(item.names, name) > 0; });
+        items, [&](const HelpText::Item& item) { return std::ranges::contains(item.names, name); });
     return found == items.end() ? nullptr : &*found;
 }
 
@@ -30,7 +30,7 @@ struct Candidates {
 
     void offer(const std::string& word, std::string_view description = "") const {
         if (const std::string whole = std::string(lead) + word; whole.starts_with(typed))
-            fmt::print("{}\t{}\n", printable(whole), printable(description));
+            print_text(formatted("{}\t{}\n", printable(whole), printable(description)));
     }
 
     void offer_names(const std::vector<HelpText::Item>& items) const {
@@ -54,7 +54,7 @@ struct Candidates {
     void offer_values(const HelpText::Item& item) const {
         for (const std::string& choice : item.choices())
             offer(choice);
-        if (contains(item.description, "PCI address"))
+        if (item.description.contains("PCI address"))
             offer_listed("list", "gpus", "index", "name");
         else if (item.value == "JOB")
             offer_listed("jobs", "jobs", "id", "command");
@@ -82,7 +82,7 @@ void print_completions(const Strings& words) {
             if (option != nullptr && !option->value.empty() && ++i == last)
                 return Candidates{typed}.offer_values(*option);
         } else if (help.runs_command) {
-            return print_line(fmt::format(":command {}", word == "--" ? i + 1 : i));
+            return print_line(formatted(":command {}", word == "--" ? i + 1 : i));
         } else if (find_help_item(help.subcommands, word) != nullptr) {
             command.push_back(word);
             help = HelpText(output_of(command, "--help"));
@@ -98,7 +98,7 @@ void print_completions(const Strings& words) {
     else if (typed.starts_with('-'))
         Candidates{typed}.offer_names(help.options);
     else if (help.runs_command)
-        print_line(fmt::format(":command {}", last));
+        print_line(formatted(":command {}", last));
     else if (positionals < help.positionals.size())
         Candidates{typed}.offer_values(help.positionals[positionals]);
     else if (positionals == 0)

@@ -26,7 +26,7 @@ HelpText::Item parse_help_item(std::string_view line, bool is_subcommand) {
 
 Strings HelpText::Item::choices() const {
     Strings words;
-    if (contains(value, "|")) {
+    if (value.contains('|')) {
         for (const std::string_view word : split(value, "|"))
             if (is_plain_word(word))
                 words.emplace_back(word);
@@ -42,7 +42,7 @@ Strings HelpText::Item::choices() const {
     return std::ranges::all_of(words, is_plain_word) ? words : Strings{};
 }
 
-HelpText::HelpText(std::string_view text) : runs_command(contains(text, "[--] COMMAND")) {
+HelpText::HelpText(std::string_view text) : runs_command(text.contains("[--] COMMAND")) {
     constexpr size_t deepest_item = 6;
     std::string_view heading;
     Item* last = nullptr;

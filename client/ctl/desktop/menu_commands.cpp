@@ -21,9 +21,8 @@ void print_menu_table(const MenuPlaces& places, const MenuState& state, bool wat
         return fine ? Table::Cell(yes) : Table::Cell(no, Style::warning);
     };
     Table table;
-    table.add(
-        {"Menu",
-         {fmt::format("enabled, {} applications start through gpurun", state.plan.routed), Style::good}});
+    table.add({"Menu",
+               {formatted("enabled, {} applications start through gpurun", state.plan.routed), Style::good}});
     table.add({"Directory", places.menu});
     table.add(
         {"Entries", fact(state.outdated == 0, "current", "out of date: run 'gpurunctl desktop refresh'")});
@@ -85,7 +84,7 @@ Result<int> run_menu_refresh(const MenuPlaces& places, Format format) {
     else if (!state->enabled)
         print_menu_state(places, *state, format);
     else if (state->outdated > 0)
-        print_line(fmt::format("Files updated: {}", state->outdated));
+        print_line(formatted("Files updated: {}", state->outdated));
     return 0;
 }
 
@@ -99,8 +98,7 @@ Result<int> run_menu_disable(const MenuPlaces& places, Format format) {
     }
     print_line("The menu is disabled.");
     if (!copies->empty())
-        print_line(
-            fmt::format("{}/bin stays, because your own entries start programs from it:", places.menu));
+        print_line(formatted("{}/bin stays, because your own entries start programs from it:", places.menu));
     for (const std::string& copy : *copies)
         print_line("  " + copy);
     return 0;

@@ -29,7 +29,7 @@ Result<int> print_shell_hook(const std::string& shell, Format format) {
     if (format == Format::json)
         print_json({{"shell", hook->first}, {"script", hook->second}});
     else
-        fmt::print("{}", hook->second);
+        print_text(hook->second);
     return 0;
 }
 
@@ -74,13 +74,13 @@ Result<int> print_steered_name(const std::string& text, Format format) {
 
     const std::string& program = command.argv[0];
     // In `make && ./game` the program is not there yet, so only gpurun itself can tell.
-    const bool unknown = contains(program, "/") && !program.ends_with('/') && !path_exists(program);
+    const bool unknown = program.contains('/') && !program.ends_with('/') && !path_exists(program);
     if (!unknown && !calls_for_steering(decide_for_launch(command)))
         return exit_failed;
     if (format == Format::json)
         print_json({{"name", program}});
     else
-        fmt::print("{}\n", program);
+        print_text(formatted("{}\n", program));
     return 0;
 }
 

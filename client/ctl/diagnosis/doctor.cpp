@@ -28,7 +28,7 @@ void print_diagnosis(const Findings& findings, const Strings& notes) {
     if (problems == 0)
         print_line("No problems found.", Style::good);
     else
-        print_line(fmt::format("{} problem{} found.", problems, problems == 1 ? "" : "s"), Style::bold);
+        print_line(formatted("{} problem{} found.", problems, problems == 1 ? "" : "s"), Style::bold);
     print_findings(findings, true);
     print_notes(notes);
 }
@@ -43,7 +43,7 @@ std::vector<Change> safe_changes(const Findings& findings) {
     std::vector<Change> changes;
     for (const Finding& finding : findings)
         for (const Change& change : finding.fix)
-            if (std::ranges::count(changes, change) == 0)
+            if (!std::ranges::contains(changes, change))
                 changes.push_back(change);
     return changes;
 }
@@ -52,12 +52,12 @@ void print_changes(std::span<const Change> changes) {
     print_line("These changes are safe, and `gpurunctl doctor --undo` takes them back:", Style::bold);
     for (const Change& change : changes) {
         if (change.kind == Change::Kind::set_attribute) {
-            print_line(fmt::format("  set {} to \"{}\"", change.path, change.content));
+            print_line(formatted("  set {} to \"{}\"", change.path, change.content));
             continue;
         }
         print_line("  create " + change.path);
         for (const std::string_view line : split(change.content, "\n"))
-            print_line(fmt::format("      {}", line), Style::dim);
+            print_line(formatted("      {}", line), Style::dim);
     }
 }
 
@@ -96,8 +96,8 @@ Result<int> fix(const SystemReader& system, const Findings& findings, const Doct
             return fail(confirmed.error());
     if (const auto applied = journal->apply(changes); !applied)
         return with_sudo_hint(applied.error());
-    const bool reboot = std::ranges::any_of(
-        changes, [](const Change& change) { return contains(change.path, "modprobe.d"); });
+    const bool reboot =
+        std::ranges::any_of(changes, [](const Change& change) { return change.path.contains("modprobe.d"); });
     if (format == Format::json)
         print_json({{"applied", changes}, {"reboot_needed", reboot}});
     else if (!changes.empty())

@@ -44,7 +44,7 @@ Table::Cell label_of(Effect effect) {
 // A command is never wrapped, so that it can be copied.
 void print_row(const std::string& number, const Table::Cell& label, const Table::Cell& body) {
     constexpr size_t indent = number_width + label_width;
-    std::string row = fmt::format("{:>{}} ", number, number_width - 1) + styled(label.text, label.style) +
+    std::string row = formatted("{:>{}} ", number, number_width - 1) + styled(label.text, label.style) +
                       std::string(label_width - label.text.size(), ' ');
     const size_t width = body.style == Style::bold ? std::string::npos : text_width() - indent;
     for (const std::string& line : wrap(printable(body.text), width))
@@ -53,7 +53,7 @@ void print_row(const std::string& number, const Table::Cell& label, const Table:
 }
 
 void print_finding(const Finding& finding, unsigned number, const std::string& summary) {
-    print_row(fmt::format("{}.", number), label_of(finding.effect), summary);
+    print_row(formatted("{}.", number), label_of(finding.effect), summary);
     if (!finding.remedy.empty())
         print_row("", {"remedy", Style::dim}, finding.remedy);
     if (!finding.fix.empty())
@@ -84,7 +84,7 @@ void print_findings(const Findings& findings, bool name_gpus) {
     }
     if (harmless > most_harmless_shown)
         print_row("", label_of(Effect::harmless),
-                  fmt::format("and {} more, which --json lists", harmless - most_harmless_shown));
+                  formatted("and {} more, which --json lists", harmless - most_harmless_shown));
 }
 
 void print_notes(const Strings& notes) {

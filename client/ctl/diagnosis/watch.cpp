@@ -1,4 +1,6 @@
+#include "base/format.h"
 #include "base/process.h"
+
 #include "client/ctl/cli/output.h"
 #include "client/ctl/diagnosis/commands.h"
 #include "client/ctl/diagnosis/look.h"
@@ -6,7 +8,6 @@
 #include "machine/discover.h"
 #include "names/names.h"
 
-#include <fmt/chrono.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 
@@ -75,7 +76,11 @@ void print_event(const MonitorEvent& event) {
 }
 
 std::string event_line(const MonitorEvent& event) {
-    return fmt::format("{:%H:%M:%S}  {}  {}", fmt::localtime(std::time(nullptr)), event.gpu, event.text);
+    const time_t now = time(nullptr);
+    tm local{};
+    localtime_r(&now, &local);
+    return formatted("{:02}:{:02}:{:02}  {}  {}", local.tm_hour, local.tm_min, local.tm_sec, event.gpu,
+                     event.text);
 }
 
 std::vector<MonitorEvent> summaries(const Monitor& monitor) {

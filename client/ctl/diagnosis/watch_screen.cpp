@@ -33,7 +33,7 @@ std::string list_programs(const Gpu& gpu, const Activity& activity) {
                          name_process(holder.name, holder.pid));
     if (const size_t count = names.size(); count > most_programs_shown) {
         names.resize(most_programs_shown);
-        names.push_back(fmt::format("and {} more", count - most_programs_shown));
+        names.push_back(formatted("and {} more", count - most_programs_shown));
     }
     return names.empty() ? "no programs" : join(names, ", ");
 }
@@ -44,8 +44,8 @@ Style style_of(const Gpu& gpu) {
 
 void draw_gpu(Strings& lines, const Gpu& gpu, const Monitor& monitor, size_t width) {
     const Timeline& timeline = monitor.timeline(gpu);
-    lines.push_back(styled(fmt::format("{}  {}", gpu.index, gpu.name), Style::bold) +
-                    styled(fmt::format("  {}, {}", gpu.address, to_string(gpu.kind)), Style::dim));
+    lines.push_back(styled(formatted("{}  {}", gpu.index, gpu.name), Style::bold) +
+                    styled(formatted("  {}, {}", gpu.address, to_string(gpu.kind)), Style::dim));
     lines.push_back("   " + styled(describe_power(gpu.power), style_of(gpu)) + "; " + timeline.describe());
     lines.push_back("   " + draw_timeline(timeline, width - 4));
     lines.push_back("   " + printable(list_programs(gpu, monitor.latest().activity)));
@@ -57,11 +57,11 @@ std::string draw_gpu_briefly(const Gpu& gpu, const Monitor& monitor) {
     constexpr size_t seconds_shown = 20;
     const Timeline& timeline = monitor.timeline(gpu);
     const size_t padding = seconds_shown - std::min(timeline.awake_by_second.size(), seconds_shown);
-    return styled(fmt::format("{:2} {}  ", gpu.index, gpu.address), Style::bold) +
-           styled(fmt::format("{:16}", describe_power(gpu.power)), style_of(gpu)) +
+    return styled(formatted("{:2} {}  ", gpu.index, gpu.address), Style::bold) +
+           styled(formatted("{:16}", describe_power(gpu.power)), style_of(gpu)) +
            draw_timeline(timeline, seconds_shown) + std::string(padding, ' ') +
-           printable(fmt::format(" {:3.0f}% asleep  {}", timeline.share_asleep() * 100,
-                                 list_programs(gpu, monitor.latest().activity)));
+           printable(formatted(" {:3.0f}% asleep  {}", timeline.share_asleep() * 100,
+                               list_programs(gpu, monitor.latest().activity)));
 }
 
 } // namespace
@@ -72,8 +72,8 @@ void draw_watch_screen(const Monitor& monitor, const std::deque<std::string>& ev
         size = {.ws_row = 24, .ws_col = 80};
     const size_t rows = size.ws_row - 1;
     const auto watched = std::chrono::floor<std::chrono::seconds>(monitor.latest().time);
-    Strings lines{styled(fmt::format("Watching for {}. Each bar is a second: ▁ asleep, █ awake. Ctrl-C ends.",
-                                     format_duration(watched)),
+    Strings lines{styled(formatted("Watching for {}. Each bar is a second: ▁ asleep, █ awake. Ctrl-C ends.",
+                                   format_duration(watched)),
                          Style::dim),
                   ""};
     for (const Gpu& gpu : monitor.latest().machine.gpus)

@@ -17,10 +17,10 @@ Strings blind_spots(const PowerFacts& facts, const Activity& activity) {
     if (!facts.hybrid)
         notes.emplace_back("This machine is not hybrid, so gpurun leaves its cards' power alone.");
     if (!activity.holders_complete)
-        notes.push_back(fmt::format("Some processes could not be looked into{}.",
-                                    geteuid() == 0 ? "" : "; root sees more"));
+        notes.push_back(formatted("Some processes could not be looked into{}.",
+                                  geteuid() == 0 ? "" : "; root sees more"));
     if (facts.hybrid && !activity.tracing_error.empty())
-        notes.push_back(fmt::format("Earlier wakes are not known: {}.", activity.tracing_error));
+        notes.push_back(formatted("Earlier wakes are not known: {}.", activity.tracing_error));
     return notes;
 }
 
@@ -52,10 +52,10 @@ Json card_document(const CardFacts& card, const PowerFacts& facts, const Activit
 void print_card(const CardFacts& card, const PowerFacts& facts, const Activity& activity) {
     const Gpu& gpu = card.gpu;
     const bool switched = is_off(card, facts) && switched_off(card, facts);
-    std::string headline = fmt::format("{} ({}) is {}", gpu.name, gpu.address,
-                                       switched ? "switched off" : describe_power(gpu.power));
+    std::string headline = formatted("{} ({}) is {}", gpu.name, gpu.address,
+                                     switched ? "switched off" : describe_power(gpu.power));
     if (const auto share = card.times.share_asleep(); share && !gpu.driver.empty())
-        headline += fmt::format(", and has slept {:.0f}% of the time since boot", *share * 100);
+        headline += formatted(", and has slept {:.0f}% of the time since boot", *share * 100);
     print_paragraph(headline + ".", Style::bold);
     print_findings(causes_of_waking(card, facts, activity), false);
 }

@@ -21,7 +21,7 @@ std::string owner_name(uid_t uid) {
 
 std::string gpus_text(const JobSummary& job, const Snapshot& machine) {
     if (job.gpus.empty())
-        return job.count == 0 ? "wants all" : fmt::format("wants {}", job.count);
+        return job.count == 0 ? "wants all" : formatted("wants {}", job.count);
     Strings indexes;
     for (const std::string& address : job.gpus) {
         const Gpu* gpu = machine.find(address);
@@ -47,7 +47,7 @@ Result<int> show_jobs(Format format) {
     for (const JobSummary& job : list->jobs)
         table.add({std::to_string(job.id),
                    owner_name(job.uid),
-                   {job.parent == 0 ? job.state : fmt::format("{} in {}", job.state, job.parent),
+                   {job.parent == 0 ? job.state : formatted("{} in {}", job.state, job.parent),
                     job.state == "running" ? Style::good : Style::warning},
                    gpus_text(job, machine),
                    job.memory_bytes == 0 ? "whole" : format_size(job.memory_bytes),

@@ -48,7 +48,7 @@ Result<JobList> list_jobs() {
         list = {std::move(*daemon), std::move(*jobs)};
     }
     for (auto& [id, job] : jobs_from_claims())
-        if (std::ranges::count(list.jobs, id, &JobSummary::id) == 0)
+        if (!std::ranges::contains(list.jobs, id, &JobSummary::id))
             list.jobs.push_back(std::move(job));
     std::stable_partition(list.jobs.begin(), list.jobs.end(),
                           [](const JobSummary& job) { return job.state != "waiting"; });

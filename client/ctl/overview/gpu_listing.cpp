@@ -12,7 +12,7 @@ Json gpu_json(const Gpu& gpu) {
             {{"name", connector.name}, {"connected", connector.connected}, {"enabled", connector.enabled}});
     Strings nodes = gpu.nodes;
     if (gpu.nvidia_minor)
-        nodes.push_back(fmt::format("/dev/nvidia{}", *gpu.nvidia_minor));
+        nodes.push_back(formatted("/dev/nvidia{}", *gpu.nvidia_minor));
     return {{"index", gpu.index},
             {"pci", gpu.address},
             {"id", gpu.on_pci ? Json(gpu.pci_id()) : Json()},
@@ -33,7 +33,7 @@ Json gpu_json(const Gpu& gpu) {
 
 Table::Cell power_cell(const PowerReading& power) {
     if (power.asleep())
-        return {power.state.empty() ? "asleep" : fmt::format("asleep ({})", power.state), Style::good};
+        return {power.state.empty() ? "asleep" : formatted("asleep ({})", power.state), Style::good};
     if (power.status == "error")
         return {"error", Style::bad};
     return power.status == "active" ? "awake" : power.status == "resuming" ? "waking" : "-";
@@ -65,8 +65,8 @@ void print_gpus(const Snapshot& machine) {
     for (const Gpu& gpu : machine.gpus)
         table.add({std::to_string(gpu.index),
                    gpu.name,
-                   fmt::format("{}{}{}", to_string(gpu.kind), gpu.external ? ", external" : "",
-                               gpu.is_default ? ", default" : ""),
+                   formatted("{}{}{}", to_string(gpu.kind), gpu.external ? ", external" : "",
+                             gpu.is_default ? ", default" : ""),
                    gpu.address,
                    {gpu.driver.empty() ? "none" : gpu.driver, gpu.usable() ? Style::plain : Style::warning},
                    power_cell(gpu.power),

@@ -21,7 +21,7 @@ LaunchedProgram* nearest_launched(pid_t pid, Programs& programs) {
 }
 
 std::set<std::string> gpus_given_to(pid_t pid) {
-    const std::string variables = read_file(fmt::format("/proc/{}/environ", pid)).value_or("");
+    const std::string variables = read_file(formatted("/proc/{}/environ", pid)).value_or("");
     const auto entries = split(variables, std::string_view("\0", 1));
     const std::string given = Environment(Strings(entries.begin(), entries.end())).value("GPURUN_GPU");
     std::set<std::string> addresses;

@@ -27,7 +27,7 @@ Status read_status() {
     status.programs = launched_programs(leases ? leases->at("leases") : Json::array(), activity.holders);
     for (const Gpu& gpu : status.machine.gpus)
         status.cannot_sleep.push_back(
-            why_it_cannot_sleep(gpu, status.machine, std::ranges::count(activity.held, gpu.address) > 0));
+            why_it_cannot_sleep(gpu, status.machine, std::ranges::contains(activity.held, gpu.address)));
     return status;
 }
 
@@ -53,7 +53,7 @@ std::string name_gpus_at(const std::set<std::string>& addresses, const Snapshot&
     for (const std::string& address : addresses) {
         const Gpu* gpu = machine.find(address);
         names.push_back(gpu == nullptr ? address
-                                       : fmt::format("GPU {} ({})", gpu->index, to_string(gpu->kind)));
+                                       : formatted("GPU {} ({})", gpu->index, to_string(gpu->kind)));
     }
     return names.empty() ? "-" : join(names, ", ");
 }
@@ -64,7 +64,7 @@ void print_programs(const Status& status) {
     Table table({"PID", "PROGRAM", "GIVEN", "USES"});
     for (const LaunchedProgram& program : status.programs)
         table.add({std::to_string(program.pid),
-                   program.name.empty() ? fmt::format("(user {})", program.uid) : program.name,
+                   program.name.empty() ? formatted("(user {})", program.uid) : program.name,
                    name_gpus_at(program.given, status.machine),
                    {name_gpus_at(program.used, status.machine),
                     std::ranges::includes(program.given, program.used) ? Style::plain : Style::warning}});
@@ -78,7 +78,7 @@ void print_status(const Status& status) {
     for (const Gpu& gpu : status.machine.gpus)
         if (const std::string& reason = status.cannot_sleep[gpu.index]; !reason.empty())
             print_line(
-                fmt::format("GPU {} cannot sleep: {}. 'gpurunctl why' has the remedy.", gpu.index, reason),
+                formatted("GPU {} cannot sleep: {}. 'gpurunctl why' has the remedy.", gpu.index, reason),
                 Style::warning);
     if (!status.daemon_running && status.machine.hybrid())
         print_line("gpurund is not running, so a card wakes only once a program opens it.", Style::dim);

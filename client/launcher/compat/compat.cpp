@@ -67,10 +67,10 @@ int print_bumblebee_status() {
     const Snapshot machine = discover_gpus();
     const auto card = require_gpu(machine, GpuKind::discrete);
     if (card)
-        fmt::print("Bumblebee status: Ready ({}). X inactive. Discrete video card is {}.\n", version(),
-                   (*card)->power.asleep() ? "off" : "on");
+        print_text(formatted("Bumblebee status: Ready ({}). X inactive. Discrete video card is {}.\n",
+                             version(), (*card)->power.asleep() ? "off" : "on"));
     else
-        fmt::print("Bumblebee status: Error ({}): {}\n", version(), card.error().message);
+        print_text(formatted("Bumblebee status: Error ({}): {}\n", version(), card.error().message));
     return 0;
 }
 
@@ -94,14 +94,14 @@ std::optional<int> translate_other_launcher(Strings& arguments) {
                            compat_options.data(), nullptr);
         switch (code) {
         case '?':
-            return refuse_usage(name, fmt::format("unknown option '{}'", arguments[word]));
+            return refuse_usage(name, formatted("unknown option '{}'", arguments[word]));
         case ':':
-            return refuse_usage(name, fmt::format("{} needs a value", arguments[word]));
+            return refuse_usage(name, formatted("{} needs a value", arguments[word]));
         case 'h':
-            fmt::print(compat_usage, name);
+            print_text(formatted(compat_usage, name));
             return 0;
         case 'V':
-            fmt::print("{} (gpurun) {}\n", name, version());
+            print_text(formatted("{} (gpurun) {}\n", name, version()));
             return 0;
         case show_status:
             return print_bumblebee_status();

@@ -14,7 +14,7 @@ namespace {
 
 // 0, or why exec would refuse the file.
 int execution_error(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0)
         return errno;
     if (S_ISDIR(status.st_mode))
@@ -25,10 +25,10 @@ int execution_error(const std::string& path) {
 Failure cannot_execute(int code, const std::string& name) {
     if (code == ENOENT || code == ENOTDIR)
         return fail(Error{
-            fmt::format("{}: {}", name, contains(name, "/") ? "no such file" : "command not found"), ENOENT});
+            formatted("{}: {}", name, name.contains('/') ? "no such file" : "command not found"), ENOENT});
     if (code == EACCES)
         return fail(
-            Error{fmt::format("{}: permission denied; is it marked executable (chmod +x)?", name), code});
+            Error{formatted("{}: permission denied; is it marked executable (chmod +x)?", name), code});
     return fail_errno(code, "cannot execute {}", name);
 }
 
@@ -47,7 +47,7 @@ Failure missing_interpreter(const std::string& path) {
 
 Result<std::string> find_executable(const Command& command) {
     const std::string& name = command.argv.front();
-    if (name.empty() || contains(name, "/")) {
+    if (name.empty() || name.contains('/')) {
         if (const int code = execution_error(name); code != 0)
             return cannot_execute(code, name);
         return name;
@@ -55,7 +55,7 @@ Result<std::string> find_executable(const Command& command) {
     const std::string search = command.environment.get("PATH").value_or("/bin:/usr/bin") + ":";
     std::string refused;
     for (size_t start = 0, end = 0; (end = search.find(':', start)) != std::string::npos; start = end + 1) {
-        std::string path = fmt::format("{}/{}", end == start ? "." : search.substr(start, end - start), name);
+        std::string path = formatted("{}/{}", end == start ? "." : search.substr(start, end - start), name);
         const int code = execution_error(path);
         if (code == 0)
             return path;
@@ -77,7 +77,7 @@ int exec_command(const Command& command) {
     // Unlike execve, this hands a script without a #! line to the shell.
     execvpe(path->c_str(), c_array(command.argv).data(), c_array(command.environment.entries()).data());
     return report_exec_failure(
-        (errno == ENOENT ? missing_interpreter(*path) : cannot_execute(errno, *path)).value());
+        (errno == ENOENT ? missing_interpreter(*path) : cannot_execute(errno, *path)).error());
 }
 
 } // namespace gpurun

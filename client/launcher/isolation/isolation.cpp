@@ -22,7 +22,7 @@ constexpr std::array escaping_launchers{
 
 Result<> check_stays_in_scope(const Command& command) {
     const auto escapes = [](std::string_view path) {
-        return std::ranges::count(escaping_launchers, base_name(path)) > 0;
+        return std::ranges::contains(escaping_launchers, base_name(path));
     };
     const Decision decision = decide_for_launch(command);
     if (decision.sandboxed || escapes(command.argv.front()) || escapes(decision.program))
@@ -65,7 +65,7 @@ Result<> isolate(const Strings& addresses, const Command& command) {
     for (const GpuNode& node : nodes_of(machine.gpus)) {
         if (!node.direct || node.path.starts_with("/dev/snd/"))
             continue;
-        if (std::ranges::count(addresses, node.gpu->address) == 0)
+        if (!std::ranges::contains(addresses, node.gpu->address))
             withheld.push_back(node);
         else if (access_error(node) == EPERM)
             return fail("{} is already withheld from this process", node.gpu->address);

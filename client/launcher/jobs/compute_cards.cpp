@@ -15,10 +15,9 @@ namespace {
 
 // sysfs lists the whole machine's cards, also in a container or a device cgroup. access() opens nothing.
 bool is_withheld_from_us(const Gpu& gpu, const Strings& known_to_driver) {
-    if (!known_to_driver.empty() && std::ranges::count(known_to_driver, gpu.address) == 0)
+    if (!known_to_driver.empty() && !std::ranges::contains(known_to_driver, gpu.address))
         return true;
-    if (!gpu.nvidia_minor ||
-        access(fmt::format("/dev/nvidia{}", *gpu.nvidia_minor).c_str(), R_OK | W_OK) == 0)
+    if (!gpu.nvidia_minor || access(formatted("/dev/nvidia{}", *gpu.nvidia_minor).c_str(), R_OK | W_OK) == 0)
         return false;
     // Outside a container, CUDA makes a missing node when it starts.
     return errno != ENOENT || (path_exists("/dev/nvidiactl") && !path_exists("/usr/bin/nvidia-modprobe"));
@@ -58,14 +57,14 @@ Strings irregular_cards(const Environment& environment) {
 bool only_driver_reads_mask(std::span<const Gpu* const> gpus, bool irregular,
                             const Environment& environment) {
     const std::string mask = environment.value("CUDA_VISIBLE_DEVICES");
-    if (mask.empty() || mask.starts_with('-') || contains(mask, "MIG-"))
+    if (mask.empty() || mask.starts_with('-') || mask.contains("MIG-"))
         return false;
-    if (irregular && !contains(mask, "GPU-"))
+    if (irregular && !mask.contains("GPU-"))
         return true;
     return std::ranges::any_of(gpus, [&](const Gpu* gpu) {
-        return contains(mask, "GPU-") ? gpu->uuid.empty()
-                                      : gpu->device_id != gpus.front()->device_id &&
-                                            environment.value("CUDA_DEVICE_ORDER") != "PCI_BUS_ID";
+        return mask.contains("GPU-") ? gpu->uuid.empty()
+                                     : gpu->device_id != gpus.front()->device_id &&
+                                           environment.value("CUDA_DEVICE_ORDER") != "PCI_BUS_ID";
     });
 }
 
@@ -114,7 +113,7 @@ Result<ComputeCards> find_compute_cards(Snapshot& machine, ComputeStack stack, c
     const Strings irregular =
         stack == ComputeStack::cuda && gpus.size() > 1 ? irregular_cards(environment) : Strings{};
     for (const Gpu* gpu : gpus) {
-        cards.irregular |= std::ranges::count(irregular, gpu->address) > 0;
+        cards.irregular |= std::ranges::contains(irregular, gpu->address);
         ComputeDevice device{gpu->address, gpu->uuid};
         if (!cards.irregular || gpu->uuid.empty())
             device.ordinal = cards.installed.size();
@@ -137,7 +136,7 @@ Result<> narrow_to(const Gpu& gpu, ComputeCards& cards, const Environment& envir
     std::erase_if(cards.visible, [&](const ComputeDevice& device) { return device.address != gpu.address; });
     if (!cards.visible.empty())
         return {};
-    if (std::ranges::count(cards.installed, gpu.address, &ComputeDevice::address) == 0)
+    if (!std::ranges::contains(cards.installed, gpu.address, &ComputeDevice::address))
         return fail("GPU {} ({}) is not available to this process", gpu.index, gpu.address);
     return fail("GPU {} ({}) is outside {}, which gpurun never widens", gpu.index, gpu.address,
                 join(inherited_masks(cards.stack, environment), " "));

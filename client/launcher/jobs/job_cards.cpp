@@ -81,11 +81,11 @@ Result<> check_count(const LaunchOptions& options, size_t needed, const ComputeC
     if (options.gpu)
         limit = "--gpu names";
     else if (const auto outer = environment.get(job_variable))
-        limit = fmt::format("job {}, which this one is part of, has", *outer);
+        limit = formatted("job {}, which this one is part of, has", *outer);
     else if (const Strings masks = inherited_masks(cards.stack, environment); !masks.empty())
         limit = join(masks, " ") + " leaves";
     return fail("cannot reserve {}: {} {}", describe_demand(needed, 0), limit,
-                cards.visible.empty() ? "none" : fmt::format("only {}", cards.visible.size()));
+                cards.visible.empty() ? "none" : formatted("only {}", cards.visible.size()));
 }
 
 // Slurm may show each task only its own cards, or all of the node's.
@@ -114,7 +114,7 @@ ComputeDevices granted_devices(const Grant& grant, const ComputeDevices& install
                 device.uuid = card.uuid;
             if (card.address == slot.address && (certain || device.uuid.empty()))
                 device.ordinal = card.ordinal;
-            certain &= std::ranges::count(grant.irregular, card.address) == 0;
+            certain &= !std::ranges::contains(grant.irregular, card.address);
         }
     }
     return devices;

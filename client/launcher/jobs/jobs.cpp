@@ -49,7 +49,7 @@ Result<RankGroup> form_group(unsigned size, const std::optional<EngineRank>& eng
         return fail(ports.error());
     return RankGroup{.size = size,
                      .rendezvous = {std::string(loopback_address), ports->first},
-                     .run_id = fmt::format("gpurun-{}", getpid()),
+                     .run_id = formatted("gpurun-{}", getpid()),
                      .port_hold = std::move(ports->hold)};
 }
 
@@ -104,9 +104,9 @@ int conclude(const JobOutcome& outcome, const RankGroup* group) {
         return imitate_exit(status);
     if (shell_status(status) != 128 + SIGPIPE)
         report("rank {} {}", group->place_of(outcome.failed_rank).rank,
-               WIFSIGNALED(status) ? fmt::format("was killed by signal {} ({})", WTERMSIG(status),
-                                                 strsignal(WTERMSIG(status)))
-                                   : fmt::format("exited with status {}", WEXITSTATUS(status)));
+               WIFSIGNALED(status)
+                   ? formatted("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                   : formatted("exited with status {}", WEXITSTATUS(status)));
     return shell_status(status);
 }
 
@@ -160,7 +160,7 @@ Result<int> run_job(const LaunchOptions& options, Command command) {
     const Strings addresses = addresses_of(cards->devices);
     if (options.verbose || options.dry_run)
         report("{}: {} on {}", command.argv.front(),
-               group ? fmt::format("{} rank{}", group->size, group->size == 1 ? "" : "s") : "one process",
+               group ? formatted("{} rank{}", group->size, group->size == 1 ? "" : "s") : "one process",
                addresses.empty() ? "no GPU" : join(addresses, ", "));
     if (options.dry_run) {
         for (unsigned rank = 0; rank < (group ? group->size : 1); ++rank)

@@ -30,7 +30,7 @@ Choice choose_by_claims(const Snapshot& machine, const ComputeDevices& candidate
         Slot slot = gpu != nullptr ? slot_of(*gpu) : Slot{};
         choice.claims.push_back(gpu != nullptr ? claims_on(*gpu) : std::vector<Claim>{});
         for (const Claim& claim : choice.claims.back())
-            if (std::ranges::count(lineage, static_cast<pid_t>(claim.job)) == 0)
+            if (!std::ranges::contains(lineage, static_cast<pid_t>(claim.job)))
                 reserve(slot, claim.memory_bytes);
         slot.available_bytes = demand.memory_bytes;
         if (has_room(slot, demand))

@@ -31,8 +31,8 @@ WaitStatus::~WaitStatus() {
 void WaitStatus::set_place(JobId job, size_t ahead, std::string outsiders) {
     outsiders_ = std::move(outsiders);
     const bool first = !is_waiting();
-    text_ = fmt::format("job {} is waiting for {}, {}", job, wanted_,
-                        ahead == 0 ? "next in line" : fmt::format("with {} ahead of it", ahead));
+    text_ = formatted("job {} is waiting for {}, {}", job, wanted_,
+                      ahead == 0 ? "next in line" : formatted("with {} ahead of it", ahead));
     if (first && !on_terminal_)
         report_line(text_ + outsiders_);
 }
@@ -43,7 +43,7 @@ void WaitStatus::redraw() {
     const auto waited = std::chrono::floor<std::chrono::seconds>(Clock::now() - since_);
     std::string line = "gpurun: " + text_;
     if (waited.count() > 0)
-        line += fmt::format(" ({})", format_duration(waited));
+        line += formatted(" ({})", format_duration(waited));
     line += outsiders_;
     if (winsize size{}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
         line.resize(std::min<size_t>(line.size(), size.ws_col - 1));

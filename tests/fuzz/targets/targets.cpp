@@ -37,7 +37,7 @@ bool fuzz_elf(std::string_view bytes) {
 bool fuzz_library_cache(std::string_view bytes) {
     const Strings paths = cached_library_paths(bytes, "libscene.so");
     for (const std::string& path : paths)
-        require(contains(bytes, path), "a path is in the cache");
+        require(bytes.contains(path), "a path is in the cache");
     return !paths.empty();
 }
 

@@ -20,7 +20,7 @@ void pass_on(int signal, siginfo_t* sender, void* /*context*/) {
 }
 
 int simulate(const std::string& machine, char** argv) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = pass_on;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP})

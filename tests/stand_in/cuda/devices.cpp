@@ -58,7 +58,7 @@ std::vector<Choice> visible(const std::vector<Card>& cards) {
         const auto choice = parse_entry(entry, cards);
         if (!choice)
             break;
-        require(std::ranges::find(chosen, *choice) == chosen.end(), invalid_device);
+        require(!std::ranges::contains(chosen, *choice), invalid_device);
         chosen.push_back(*choice);
     }
     // A process that can see a MIG instance sees nothing else.

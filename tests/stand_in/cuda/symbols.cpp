@@ -38,7 +38,7 @@ constexpr ErrorText error_texts[] = {
     {unknown, "CUDA_ERROR_UNKNOWN", "unknown error"},
 };
 
-int look_up(int status, const char* ErrorText::*field, const char** result) {
+int look_up(int status, const char* ErrorText::* field, const char** result) {
     *result = nullptr;
     for (const ErrorText& entry : error_texts)
         if (entry.status == status)

@@ -19,7 +19,6 @@ struct Handle {
     std::string address;
     int instance; // -1 for the whole card.
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
     auto operator<=>(const Handle&) const = default;
 };
 

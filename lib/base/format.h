@@ -1,0 +1,30 @@
+#pragma once
+
+#include <format>
+#include <string>
+#include <string_view>
+
+namespace gpurun {
+
+// Use these rather than std::format and std::print, which take seconds to compile in each file that calls
+// them.
+std::string formatted_with(std::string_view pattern, std::format_args arguments);
+
+template <typename... Args>
+std::string formatted(std::format_string<Args...> pattern, Args&&... args) {
+    return formatted_with(pattern.get(), std::make_format_args(args...));
+}
+
+void print_text(std::string_view text);
+
+template <typename Range>
+std::string join_formatted(const Range& items, std::string_view separator) {
+    std::string joined;
+    for (std::string_view before; const auto& item : items) {
+        joined += formatted("{}{}", before, item);
+        before = separator;
+    }
+    return joined;
+}
+
+} // namespace gpurun
