@@ -7,6 +7,8 @@
 #include "doctor/fixes.h"
 #include "names/names.h"
 
+#include <unistd.h>
+
 #include <array>
 
 namespace gpurun {
