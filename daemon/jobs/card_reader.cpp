@@ -62,8 +62,8 @@ void CardReader::read(std::vector<Gpu> gpus, bool use_nvml, Done done) {
         return finish({});
 
     const auto on_answer = [this](std::string_view line) {
-        auto report = decode_text<CardReport>(line);
-        finish(report ? std::move(*report) : CardReport{.error = report.error().message});
+        const auto report = decode_text<CardReport>(line);
+        finish(report ? *report : CardReport{.error = report.error().message});
     };
     const auto on_end = [this] { finish({.error = "its helper crashed"}); };
     if (const auto started = probe_.running() ? Result<>() : probe_.start("cuda-probe", on_answer, on_end);

@@ -43,7 +43,7 @@ TEST_F(Bus, DescribesEachGpuWithoutWakingIt) {
 }
 
 TEST_F(Bus, InspectsWithTheCallersRules) {
-    const std::string game = write("game", "#!/bin/sh\n", 0755);
+    write("game", "#!/bin/sh\n", 0755);
     const std::string request = formatted("Inspect assas 1 ./game {} 1 HOME={}", path(), path("home"));
     EXPECT_THAT(call(request), HasSubstr("\"integrated\" false \"" + manager_object + "/gpu/0000_00_02_0\""));
     ASSERT_EQ(run({"gpurunctl", "rule", "set", "game", "discrete"}).status, 0);
