@@ -1,5 +1,6 @@
 #include "base/format.h"
 #include "base/process.h"
+#include "base/report.h"
 
 #include "client/ctl/cli/output.h"
 #include "client/ctl/diagnosis/commands.h"

@@ -8,6 +8,8 @@
 #include "names/names.h"
 #include "policy/choice.h"
 
+#include <unistd.h>
+
 namespace gpurun {
 namespace {
 

@@ -1,5 +1,8 @@
 #include "base/environment.h"
+
 #include "tests/fuzz/targets/targets.h"
+#include <cstdint>
+#include <cstdlib>
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's entry point.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
