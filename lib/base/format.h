@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/text.h"
+
 #include <format>
 #include <string>
 #include <string_view>
@@ -19,12 +21,10 @@ void print_text(std::string_view text);
 
 template <typename Range>
 std::string join_formatted(const Range& items, std::string_view separator) {
-    std::string joined;
-    for (std::string_view before; const auto& item : items) {
-        joined += formatted("{}{}", before, item);
-        before = separator;
-    }
-    return joined;
+    Strings pieces;
+    for (const auto& item : items)
+        pieces.push_back(formatted("{}", item));
+    return join(pieces, separator);
 }
 
 } // namespace gpurun

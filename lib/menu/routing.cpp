@@ -18,12 +18,10 @@ std::string action_group(std::string_view action) {
 
 // KDE hands such a line to a shell, where a prefix would apply to its first part only.
 bool needs_shell(const Strings& words) {
-    return words.front().find('=') < words.front().find('/') || std::ranges::any_of(
-                                                                    words,
-                                                                    [](const std::string& word) {
-                                                                        return word == "&&" || word == "||" ||
-                                                                               word == "|" || word == ";";
-                                                                    });
+    const auto is_operator = [](const std::string& word) {
+        return word == "&&" || word == "||" || word == "|" || word == ";";
+    };
+    return words.front().find('=') < words.front().find('/') || std::ranges::any_of(words, is_operator);
 }
 
 bool chooses_gpu(const std::string& word) {

@@ -130,7 +130,7 @@ std::optional<EntryMatch> match_entry(const Trail& trail, const Invocation& call
     for (const std::string& argument : *arguments) {
         call.view().inputs().telling_fragments.insert(lowercase(argument));
         const bool given =
-            std::ranges::count(call.argv, argument) + std::ranges::contains(trail.argv, argument);
+            std::ranges::contains(call.argv, argument) || std::ranges::contains(trail.argv, argument);
         shared += size_t(given);
         only_switches &=
             given || (argument.starts_with('-') && (!argument.contains('=') || argument.ends_with('=')));
